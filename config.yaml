@@ -1,0 +1,90 @@
+# Settings for multiview-gait. A blank value is chosen by the budget or by the data.
+# Any key can also be given on the command line: --config casia_b=PATH stage1='{epochs: 3}'
+
+# Data: a folder, an archive or a store. With none, the demo runs on simulated walkers.
+oumvlp:
+casia_b:
+casia_c:
+own:
+layout: # of own, in quotes: '{subject}/{view}_{walk}/*.png'
+
+run: # results go to results/<run>; main, or demo without data
+budget: full # quick is what two cores finish in about an hour
+seeds: [0] # several repeat the training, for a mean and a spread
+score_on: test # validation, while you tune
+precision: auto # bf16, fp16 or fp32
+keep_checkpoints: true # false drops each curriculum step's file once it is used
+init_from: # a model file to fine-tune
+encoder: # your own network: my_file.py:MyNet
+
+data:
+  oumvlp_height:
+  own_height: 64
+  oumvlp_frames: false # parts_clips needs them; 26 GB before compression
+  most_bad_share: 0.05 # stop if more of the pictures than this cannot be used
+
+split:
+  oumvlp: paper # or standard
+  own_gallery: [] # walks to enrol; by default each subject's first
+
+train_on: # oumvlp, casia_b or own, if several are given
+  two_stage:
+  parts:
+
+# The two-stage paper (Le and Ngo). Write views without leading zeros: 45, not 045.
+stage1:
+  curriculum: # such as [90, 72, [54, 126], all]; by default the paper's two phases
+  positives: same_view # or any_view
+  margin: 0.2
+  dropout: 0.5
+  learning_rate:
+  batch_size:
+  epochs: # for each step
+  min_batches: # in an epoch, however small the data
+
+stage2:
+  groups: # such as [[0, 90, 180]]; by default the paper's groups of four, then six
+  layers: 12
+  heads: 8
+  feed_forward: 512
+  margin: 0.2
+  dropout: 0.5
+  learning_rate: 1.0e-4
+  batch_size:
+  epochs:
+  min_batches:
+
+# SMViT (Yang, Yun, Li and Cheng).
+smvit:
+  views: # by default all; 90 is always trained
+  splits: [frame_split, walk_split]
+  ablation: false # true also trains T without the view factor
+  class_weights: unit # or balanced
+  learning_rate: 1.0e-3
+  frames_per_walk: # a number, or all
+  epochs:
+  pretrain_epochs:
+  batch_size:
+
+# Our models, and the recipe for yours. Each also takes batch_size, walks_per_subject,
+# learning_rate, weight_decay, margin, softmax_weight, augmentation and coats.
+parts_gei:
+  batches:
+  backbone: # plain or residual
+  channels:
+
+parts_clips:
+  batches:
+  backbone:
+  channels:
+  clips: # of three frames, from each walk in training
+  test_clips:
+
+encoder_training:
+  batches:
+
+open_set:
+  false_accept_rate: 0.01 # of searches by strangers, for the threshold in each model file
+
+figures:
+  dpi: 130

@@ -1,0 +1,26 @@
+"""How data sets, views and other labels are spelt and ordered."""
+
+import re
+
+DATASET_TITLES = {
+    "oumvlp": "OU-MVLP",
+    "casia_b": "CASIA-B",
+    "casia_c": "CASIA-C",
+    "own": "own data",
+}
+_DIGITS = re.compile(r"([0-9]+)")
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Order names as people do: 2 before 10."""
+    parts = _DIGITS.split(name)
+    return [int(part) if number % 2 else part for number, part in enumerate(parts)], name
+
+
+def view_label(view: str) -> str:
+    """Degrees lose their padding, so that 090 and 90 are one view; other labels stay."""
+    return str(int(view)) if view.isdecimal() else view
+
+
+def view_title(view: str) -> str:
+    return f"{view}°" if view.isdecimal() else view

@@ -1,0 +1,144 @@
+"""The sections of the config. Defaults are the `full` budget on CASIA-B; docs/config.md has all."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
+
+from gait.names import view_label
+
+
+def _as_view(value: Any) -> Any:
+    return view_label(str(value)) if isinstance(value, int | str) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMore = BeforeValidator(_as_list)
+View = Annotated[str, BeforeValidator(_as_view)]
+ViewGroup = Annotated[tuple[View, ...], OneOrMore, Field(min_length=1)]
+Curriculum = Annotated[tuple[ViewGroup, ...], OneOrMore, Field(min_length=1)]
+Rate = Annotated[float, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+BatchSize = Annotated[int, Field(ge=4)]
+Height = Annotated[int, Field(ge=32, le=256, multiple_of=16)]
+Precision = Literal["auto", "bf16", "fp16", "fp32"]
+FrameSplit = Literal["frame_split", "walk_split"]
+Trainable = Literal["oumvlp", "casia_b", "own"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    def changes_from(self, usual: Self, prefix: str) -> list[str]:
+        """`key=value` for each setting that is not as in `usual`."""
+        ours, theirs = self.model_dump(mode="json"), usual.model_dump(mode="json")
+        changed = {key: value for key, value in ours.items() if value != theirs[key]}
+        return [f"{prefix}.{key}={value}".replace("'", "") for key, value in changed.items()]
+
+
+class Data(Section):
+    oumvlp_height: Height = 128
+    own_height: Height = 64
+    oumvlp_frames: bool = False
+    most_bad_share: Share = 0.05
+
+
+class Splitting(Section):
+    """All that decides who is in which part, and which walks form the gallery."""
+
+    oumvlp: Literal["paper", "standard"] = "paper"
+    own_gallery: Annotated[tuple[str, ...], OneOrMore] = ()
+
+
+class TrainOn(Section):
+    two_stage: Trainable | None = None
+    parts: Trainable | None = None
+
+
+class TripletStage(Section):
+    epochs: PositiveInt = 6
+    min_batches: PositiveInt = 8
+    batch_size: BatchSize = 128
+    learning_rate: Rate = 1e-4
+    margin: Rate = 0.2
+    dropout: Share = 0.5
+
+
+class Stage1(TripletStage):
+    curriculum: Curriculum | None = None
+    positives: Literal["same_view", "any_view"] = "same_view"
+
+
+class Stage2(TripletStage):
+    groups: Curriculum | None = None
+    layers: PositiveInt = 12
+    heads: PositiveInt = 8
+    feed_forward: PositiveInt = 512
+
+    @model_validator(mode="after")
+    def _heads_divide_the_embedding(self) -> Self:
+        if 128 % self.heads:
+            raise ValueError("heads must divide the embedding size, 128")
+        return self
+
+
+class SmvitTraining(Section):
+    frames_per_walk: PositiveInt | Literal["all"] = "all"
+    epochs: PositiveInt = 15
+    pretrain_epochs: PositiveInt = 3
+    batch_size: BatchSize = 128
+    learning_rate: Rate = 1e-3
+    class_weights: Literal["unit", "balanced"] = "unit"
+
+
+class Smvit(SmvitTraining):
+    views: ViewGroup | None = None
+    splits: Annotated[tuple[FrameSplit, ...], OneOrMore, Field(min_length=1)] = (
+        "frame_split",
+        "walk_split",
+    )
+    ablation: bool = False
+
+
+class Recipe(Section):
+    """How an encoder is trained on all views at once."""
+
+    batches: PositiveInt = 3000
+    batch_size: BatchSize = 128
+    walks_per_subject: Annotated[int, Field(ge=2)] = 8
+    learning_rate: Rate = 2e-3
+    weight_decay: Amount = 0.1
+    margin: Rate = 0.2
+    softmax_weight: Amount = 1.0
+    augmentation: Amount = 1.0
+    coats: bool = False
+
+
+class PartsGei(Recipe):
+    backbone: Literal["plain", "residual"] = "plain"
+    channels: PositiveInt = 32
+
+
+class PartsClips(PartsGei):
+    backbone: Literal["plain", "residual"] = "residual"
+    batches: PositiveInt = 8000
+    batch_size: BatchSize = 64
+    margin: Rate = 0.05
+    softmax_weight: Amount = 3.0
+    augmentation: Amount = 1.5
+    coats: bool = True
+    clips: PositiveInt = 16
+    test_clips: PositiveInt = 32
+
+
+class OpenSet(Section):
+    false_accept_rate: Annotated[float, Field(gt=0, lt=1)] = 0.01
+
+
+class Figures(Section):
+    dpi: Annotated[int, Field(ge=50, le=1200)] = 130
