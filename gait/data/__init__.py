@@ -1,0 +1,1 @@
+"""From files on disk to one HDF5 store per data set."""

@@ -1,0 +1,137 @@
+"""Path patterns such as `{subject}/{walk}/{view}/*.png`, and the built-in data sets made of them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
+
+from gait.errors import GaitError
+from gait.names import view_label
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
+DATA_SUFFIXES = (*PICTURE_SUFFIXES, ".pkl")
+FIELDS = ("subject", "walk", "view", "condition")
+_SPELLINGS = {".jpg": ".jpe?g", ".jpeg": ".jpe?g", ".tif": ".tiff?", ".tiff": ".tiff?"}
+
+
+class Sequence(NamedTuple):
+    """One walk of one subject seen from one view."""
+
+    subject: str
+    walk: str
+    view: str
+    condition: str
+
+
+class Placement(NamedTuple):
+    """Where a file belongs. `above` is the folder just outside the pattern, if there is one."""
+
+    sequence: Sequence
+    is_gei: bool
+    above: str
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`fields` narrows what a field may match; a pattern with no suffix takes any format."""
+
+    dataset: str
+    patterns: tuple[str, ...]
+    fields: tuple[tuple[str, str], ...] = ()
+    only_view: str = "any"
+
+    def place(self, path: str) -> Placement | None:
+        """Match the end of a path, so that a root given too high does no harm."""
+        *folders, name = unicodedata.normalize("NFC", path).split("/")
+        for spelling in _undoubled(tuple(folders)):
+            for depth, regex, has_frames in _compile(self):
+                if match := regex.fullmatch("/".join((*spelling, name)[-depth:])):
+                    is_gei = not has_frames and not name.lower().endswith(".pkl")
+                    above = spelling[-depth] if len(spelling) >= depth else ""
+                    return Placement(self._sequence(match.groupdict()), is_gei, above)
+        return None
+
+    def _sequence(self, found: dict[str, str]) -> Sequence:
+        walk, condition = found.get("walk", "1"), found.get("condition", "nm")
+        if self.dataset in ("casia_b", "casia_c"):
+            walk = walk.lower()
+            condition = walk[:2]
+        elif "condition" in found:
+            walk = f"{condition}-{walk}"
+        view = view_label(found.get("view", self.only_view))
+        return Sequence(found["subject"], walk, view, condition)
+
+
+def _undoubled(folders: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
+    """The folders without the doubling that unpacking leaves, in the order to try them."""
+    if len(set(folders)) == len(folders):
+        return (folders,)
+    runs = [list(run) for _, run in groupby(folders)]
+    # Subject 01 may well have a walk 01, so doubled numbers are first taken as they stand.
+    numbers_kept = tuple(name for run in runs for name in (run if run[0].isdecimal() else run[:1]))
+    return numbers_kept, tuple(run[0] for run in runs), folders
+
+
+@cache
+def _compile(layout: Layout) -> list[tuple[int, re.Pattern[str], bool]]:
+    """For each pattern: its depth, its regular expression, and whether it names frames."""
+    compiled = []
+    for pattern in layout.patterns:
+        suffix = next((s for s in DATA_SUFFIXES if pattern.lower().endswith(s)), "")
+        stem = pattern.removesuffix(".*")[: -len(suffix) or None]
+        regex, seen = "", set()
+        for token in re.split(r"(\{\w*\}|\*)", stem):
+            field = token[1:-1] if re.fullmatch(r"\{\w*\}", token) else None
+            if field is None:
+                regex += "[^/]*" if token == "*" else re.escape(token)
+            elif field in seen:
+                regex += f"(?P={field})"
+            else:
+                seen.add(field)
+                regex += f"(?P<{field}>{dict(layout.fields).get(field, '[^/]+')})"
+        regex += "\\" + _SPELLINGS.get(suffix, suffix) if suffix else r"\.[^./]+"
+        has_frames = "*" in stem.rpartition("/")[2]
+        compiled.append((stem.count("/") + 1, re.compile(regex, re.IGNORECASE), has_frames))
+    return compiled
+
+
+def own_layout(pattern: str) -> Layout:
+    pattern = unicodedata.normalize("NFC", pattern).replace("\\", "/").removeprefix("./").strip("/")
+    fields = re.findall(r"\{(\w*)\}", pattern)
+    if "subject" not in fields or set(fields) - set(FIELDS):
+        raise GaitError(
+            f"The layout {pattern} must name {{subject}}, and may name {{walk}}, {{view}} and "
+            "{condition}, with * for the frame: {subject}/{view}_{walk}/*.png, for example."
+        )
+    return Layout("own", (pattern,))
+
+
+_DEGREES = ("view", "[0-9]{3}")
+BUILT_IN = {
+    "oumvlp": Layout(
+        "oumvlp",
+        (
+            "{view}-{walk}/{subject}",
+            "Silhouette_{view}-{walk}/{subject}/*",
+            "{subject}/{walk}/{view}/*",
+        ),
+        (("subject", "[0-9]{5}"), ("walk", "0[01]"), _DEGREES),
+    ),
+    "casia_b": Layout(
+        "casia_b",
+        ("{subject}/{walk}/{view}/*", "{subject}-{walk}-{view}"),
+        (("subject", "[0-9]{3}"), ("walk", "(?:nm|bg|cl)-[0-9]{2}"), _DEGREES),
+    ),
+    "casia_c": Layout(
+        "casia_c",
+        ("{subject}/{walk}/*", "{subject}/{walk}/{view}/*"),
+        (("subject", "[0-9]{3}"), ("walk", "f[nqsb][0-9]{2}"), _DEGREES),
+        only_view="90",
+    ),
+}
+
+
+def layout_of(dataset: str, pattern: str | None) -> Layout:
+    return own_layout(pattern or "") if dataset == "own" else BUILT_IN[dataset]

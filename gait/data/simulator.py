@@ -1,0 +1,105 @@
+"""Simulated stand-ins for the data sets, written in their official layouts."""
+
+import shutil
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, PngImagePlugin
+
+from gait.data import alignment, walkers
+from gait.data.pictures import SIMULATED_MARK
+from gait.errors import GaitError
+from gait.files import digest
+from gait.processes import parallel_map
+from gait.progress import Progress
+
+
+@dataclass(frozen=True)
+class Imitation:
+    """`absent` is the chance that a walk is missing whole, and again that one view of it is."""
+
+    views: tuple[int, ...]
+    walks: tuple[str, ...]
+    path: str
+    height: int
+    absent: float
+
+
+IMITATIONS = {
+    "oumvlp": Imitation(
+        (*range(0, 91, 15), *range(180, 271, 15)),
+        ("00", "01"),
+        "GEI/{view:03}-{walk}/{subject:05}.png",
+        128,
+        0.036,
+    ),
+    "casia_b": Imitation(
+        tuple(range(0, 181, 18)),
+        (*(f"nm-0{n}" for n in range(1, 7)), "bg-01", "bg-02", "cl-01", "cl-02"),
+        "{subject:03}/{walk}/{view:03}/{subject:03}-{walk}-{view:03}-{frame:03}.png",
+        96,
+        0.003,
+    ),
+    "casia_c": Imitation(
+        (90,),
+        ("fn00", "fn01", "fn02", "fn03", "fq00", "fq01", "fs00", "fs01", "fb00", "fb01"),
+        "{subject:03}/{walk}/{frame:03}.png",
+        96,
+        0.01,
+    ),
+    "own": Imitation(
+        (54, 90, 126),
+        ("1", "2", "3", "4"),
+        "walker{subject:03}/{view:03}_{walk}/{frame:03}.png",
+        96,
+        0,
+    ),
+}
+
+
+def simulate(
+    dataset: str, out: Path, subjects: int, frames: int = 10, seed: int = 0, processes: int = 1
+) -> None:
+    """Write a new folder: GEIs of `frames` frames for OU-MVLP, raw frames for the others."""
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise GaitError(f"{out} exists already. Name a new or empty folder.")
+    scratch = out.with_name(f".{out.name}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    write = partial(_write_subject, dataset, scratch, frames, seed)
+    progress = Progress(subjects, "subjects")
+    for _ in parallel_map(write, range(1, subjects + 1), min(processes, subjects // 8)):
+        progress.advance()
+    scratch.replace(out)
+
+
+def _write_subject(dataset: str, root: Path, frames: int, seed: int, subject: int) -> None:
+    cv2.setNumThreads(0)
+    imitation = IMITATIONS[dataset]
+    rng = np.random.default_rng(int(digest([dataset, seed, subject]), 16))
+    mark = PngImagePlugin.PngInfo()
+    mark.add_text("Software", SIMULATED_MARK)
+    body = walkers.draw_subject(rng)
+    lost_walks = rng.random(len(imitation.walks)) < imitation.absent
+    for walk, lost in zip(imitation.walks, lost_walks, strict=True):
+        views = [view for view in imitation.views if rng.random() >= imitation.absent]
+        if not views or (lost and not lost_walks.all()):
+            continue
+        traits = walkers.draw_walk(body, walk[:2], rng)
+        rendered = walkers.silhouettes(traits, views, frames, imitation.height, rng)
+        for view, masks in zip(views, rendered, strict=True):
+            pictures = list(masks) if "{frame" in imitation.path else [_gei(masks)]
+            for frame, picture in enumerate(pictures, start=1):
+                path = root / imitation.path.format(
+                    subject=subject, walk=walk, view=view, frame=frame
+                )
+                if frame == 1:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                Image.fromarray(picture).save(path, "PNG", pnginfo=mark, compress_level=1)
+
+
+def _gei(masks: np.ndarray) -> np.ndarray:
+    aligned = np.stack([alignment.align(mask, masks.shape[1]) for mask in masks])
+    return alignment.energy_image(np.packbits(aligned >= 128, axis=2))

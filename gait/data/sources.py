@@ -1,0 +1,124 @@
+"""A source, which is a folder or an archive, cut into shards that can be read side by side."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import pyzipper
+
+from gait.data import archives
+from gait.data.archives import Archive, Visitor, is_archive, is_data
+from gait.errors import GaitError
+from gait.files import digest, stamp
+
+FILES_A_SHARD = 2000
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Loose `files` under `root`; or one archive there, or a range of a zip's `members`."""
+
+    root: Path
+    files: tuple[str, ...]
+    members: range | None = None
+
+    @property
+    def is_archive(self) -> bool:
+        return is_archive(self.files[0])
+
+    def key(self) -> str:
+        """Changes when the shard's files do."""
+        stats = (os.stat(f"{self.root}/{name}") for name in self.files)
+        return digest([self.files, [(s.st_size, s.st_mtime_ns) for s in stats], str(self.members)])
+
+    def visit(self, visitor: Visitor) -> None:
+        if not self.is_archive:
+            for name in filter(visitor.wants, self.files):
+                visitor.take(name, read_file(f"{self.root}/{name}"))
+            return
+        name, path = self.files[0], self.root / self.files[0]
+        archive = Archive(name, archives.as_folder(name) + "/", visitor)
+        if self.members is None:
+            with path.open("rb") as file:
+                archive.visit(file)
+        else:
+            opened = _open_zip(path, stamp(path))
+            archive.visit_zip(opened, opened.infolist()[self.members.start : self.members.stop])
+
+
+def read_file(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        archives.require_size(path, size, archives.LARGEST_FILE)
+        return file.read(size)
+
+
+@lru_cache(maxsize=1)
+def _open_zip(path: Path, _stamp: tuple[int, int]) -> pyzipper.AESZipFile:
+    return archives.open_zip(path, path.name)
+
+
+def _data_files(source: Path) -> tuple[Path, Iterator[str]]:
+    """The root, and the data files under it in a fixed order."""
+    if not source.exists():
+        raise GaitError(f"{source} does not exist.")
+    if source.is_dir():
+        return source, _walk(str(source), "", frozenset())
+    if not is_archive(source.name):
+        raise GaitError(f"{source} is not a folder, a store (.h5) or a zip, tar or 7z archive.")
+    return source.parent, iter([source.name])
+
+
+def _walk(folder: str, prefix: str, ancestors: frozenset[tuple[int, int]]) -> Iterator[str]:
+    status = os.stat(folder)
+    identity = (status.st_dev, status.st_ino)
+    if identity in ancestors:  # a link back to a parent
+        return
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if not entry.is_dir():
+            if is_data(entry.name):
+                yield prefix + entry.name
+        elif not entry.name.startswith(".") and entry.name not in ("__MACOSX", "lost+found"):
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", ancestors | {identity})
+
+
+def shards(source: Path) -> Iterator[Shard]:
+    root, files = _data_files(source)
+    loose: list[str] = []
+    for name in files:
+        if name.lower().endswith(".zip"):
+            yield from (Shard(root, (name,), members) for members in _zip_ranges(root / name))
+        elif is_archive(name):
+            yield Shard(root, (name,))
+        else:
+            loose.append(name)
+            # A pickle holds a whole walk, so a shard takes fewer of them.
+            if len(loose) >= FILES_A_SHARD // (10 if name.endswith(".pkl") else 1):
+                yield Shard(root, tuple(loose))
+                loose = []
+    if loose:
+        yield Shard(root, tuple(loose))
+
+
+def _zip_ranges(path: Path) -> Iterator[range]:
+    members = _open_zip(path, stamp(path)).infolist()
+    start = 0
+    for stop, member in enumerate(members, start=1):
+        if is_archive(member.filename) or stop - start >= FILES_A_SHARD or stop == len(members):
+            yield range(start, stop)
+            start = stop
+
+
+def listing_digest(source: Path) -> str:
+    """Changes when a data file at any depth is added, removed, renamed or written."""
+    root, files = (source.parent, [source.name]) if source.is_file() else _data_files(source)
+    hashed = hashlib.sha256()
+    for name in files:
+        status = os.stat(f"{root}/{name}")
+        hashed.update(os.fsencode(f"{name}\0{status.st_size}\0{status.st_mtime_ns}\0"))
+    return hashed.hexdigest()[:16]

@@ -1,0 +1,68 @@
+"""Describing a store to a person: counts, what was skipped, and a contact sheet."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from gait.data.store import Store
+from gait.errors import some
+from gait.files import atomic
+from gait.names import DATASET_TITLES
+from gait.spreadsheets import write_csv
+
+
+def describe(store: Store) -> dict[str, Any]:
+    return {
+        "kind": "store",
+        "dataset": store.dataset,
+        "simulated": store.simulated,
+        "subjects": int(store.index.subject.nunique()),
+        "sequences": len(store.index),
+        "frames": int(store.index.frames.sum()),
+        "skipped": len(store.skipped()),
+        "views": [int(view) if view.isdecimal() else view for view in store.labels("view")],
+        "conditions": store.labels("condition"),
+        "size": [store.height, store.width],
+        "frames_kept": store.has_frames,
+        "identical_walks": store.identical_walks(),
+        "digest": store.digest,
+    }
+
+
+def summarise(store: Store, skipped_file: Path) -> str:
+    """List what was skipped in `skipped_file`, and return a few lines on the whole store."""
+    skipped, facts = store.skipped(), describe(store)
+    write_csv(skipped_file, pd.DataFrame(skipped, columns=["path", "reason"]))
+    lines = [
+        f"{DATASET_TITLES[store.dataset]}{' (simulated)' * store.simulated}: "
+        f"{facts['subjects']:,} subjects, {facts['sequences']:,} sequences, "
+        f"{facts['frames']:,} frames, {len(skipped):,} skipped. Views: {some(facts['views'])}."
+    ]
+    lines += [f"  {n:,} skipped: {why}" for why, n in Counter(r for _, r in skipped).most_common(8)]
+    if skipped:
+        lines.append(f"  {skipped_file} lists them.")
+    if facts["identical_walks"]:
+        lines.append(f"  Identical walks: {some(map(' = '.join, facts['identical_walks']), 6)}.")
+    walks = store.index.groupby("subject").walk.nunique()
+    if store.dataset != "own" and len(short := walks.index[walks < walks.max()]):
+        lines.append(f"  {len(short):,} subjects lack walks: {some(short, 8)}.")
+    return "\n".join(lines)
+
+
+def contact_sheet(store: Store, path: Path, most: int = 14) -> None:
+    """GEIs with a row for each subject, and a column for each view, or else for each walk."""
+    subjects = store.labels("subject")
+    chosen = tuple(subjects[:: -(-len(subjects) // 8)])
+    column = "view" if store.index.view.nunique() > 1 else "walk"
+    labels = store.labels(column)[:most]
+    sheet = np.full((len(chosen), store.height, len(labels), store.width), 64, np.uint8)
+    shown = store.of_subjects(chosen).drop_duplicates(["subject", column])
+    for row, subject, label in zip(shown.index, shown.subject, shown[column], strict=True):
+        if label in labels:
+            sheet[chosen.index(subject), :, labels.index(label)] = store.geis[row]
+    with atomic(path) as scratch:
+        Image.fromarray(sheet.reshape(len(chosen) * store.height, -1)).save(scratch, "PNG")
