@@ -1,0 +1,1 @@
+"""The networks, and the file that holds a trained one."""

@@ -1,0 +1,102 @@
+"""What a model file says about itself. Reading it needs no torch; docs/formats.md describes it."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+
+from gait.errors import GaitError
+
+METADATA_KEY = "multiview-gait model"
+FORMAT_VERSION = 1
+USER_ARCHITECTURE = "user"
+
+
+class Network(BaseModel):
+    """How to build a network: a built-in name, or `user` with the class's name."""
+
+    architecture: str
+    arguments: dict[str, Any] = {}
+    user_class: str = ""
+
+
+class Lineage(BaseModel):
+    """One data set that shaped the weights. Subjects map to a fingerprint of their data."""
+
+    dataset: str
+    simulated: bool
+    digest: str
+    trained: dict[str, str]
+    selected: dict[str, str] = {}
+
+
+class Calibration(BaseModel):
+    """Stranger scores' tails, as `gait.evaluation.open_set` fits them."""
+
+    single: tuple[float, float]
+    fused: tuple[float, float]
+    false_accept_rate: float
+    people: int
+
+
+class Step(BaseModel):
+    """One finished curriculum step; `validation` maps views to rank-1 after it."""
+
+    views: tuple[str, ...]
+    kept_epoch: int
+    still_improving: bool
+    validation: dict[str, float]
+
+
+class Card(BaseModel):
+    version: int = FORMAT_VERSION
+    model: str
+    networks: dict[str, Network]
+    inputs: Literal["gei", "clips", "frame"]
+    height: int
+    width: int
+    clips: int = 0
+    lineage: list[Lineage]
+    seed: int
+    settings: dict[str, Any]
+    changes: list[str] = []
+    training_seconds: float
+    parameters: int = 0
+    steps: list[Step] = []
+    calibration: Calibration | None = None
+    views: list[str] = []
+    subjects: list[str] = []
+    made_with: dict[str, str] = {}
+
+    @property
+    def simulated(self) -> bool:
+        return any(data.simulated for data in self.lineage)
+
+
+def read_metadata(path: Path, key: str, kind: str, version: int) -> dict[str, Any]:
+    """The JSON that a safetensors file of ours holds under `key`, if this release can read it."""
+    if not path.is_file():
+        raise GaitError(f"{path} does not exist, or is not a file.")
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+        if key not in metadata:
+            raise GaitError(f"{path} is a safetensors file, but not a multiview-gait {kind}.")
+        content: dict[str, Any] = json.loads(metadata[key])
+        found = int(content["version"])
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise GaitError(f"{path} is cut off, damaged or not a {kind} file: {error}") from None
+    if found > version:
+        raise GaitError(
+            f"{path} has the newer {kind} format {found}. Upgrade multiview-gait to read it."
+        )
+    return content
+
+
+def read_card(path: Path) -> Card:
+    try:
+        return Card.model_validate(read_metadata(path, METADATA_KEY, "model", FORMAT_VERSION))
+    except ValidationError as error:
+        raise GaitError(f"{path} has a damaged description: {error.errors()[0]['msg']}.") from None

@@ -1,0 +1,49 @@
+"""The pre-norm Transformer layer that the re-embedder and MobileViT share."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Dropout(nn.Dropout):
+    """Dropout whose mask on the CPU takes 16 random bits a value; the built-in draws a double."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and x.is_cpu and self.p > 0 and x.numel() % 4 == 0):
+            return super().forward(x)
+        bits = torch.empty(x.numel() // 4, dtype=torch.int64).random_(-(2**63), None)
+        keep = bits.view(torch.int16).view(x.shape) >= round((self.p - 0.5) * 65535)
+        return x * keep.view(torch.uint8).to(x.dtype).div_(1 - self.p)
+
+
+class TransformerLayer(nn.Module):
+    """Tokens [batch, count, size] to the same shape; dropout is in the feed-forward part only."""
+
+    def __init__(self, size: int, heads: int, hidden: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.heads = heads
+        self.attention_norm = nn.LayerNorm(size)
+        self.query_key_value = nn.Linear(size, 3 * size)
+        self.attention_out = nn.Linear(size, size)
+        self.feed_forward_norm = nn.LayerNorm(size)
+        self.expand = nn.Linear(size, hidden)
+        self.dropout = Dropout(dropout)
+        self.contract = nn.Linear(hidden, size)
+
+    def forward(self, tokens: Tensor, present: Tensor | None = None) -> Tensor:
+        """`present` [batch, count] hides the other tokens from attention."""
+        projected = self.query_key_value(self.attention_norm(tokens))
+        query, key, value = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        mask = None if present is None else present[:, None, None, :]
+        attended = attend(query, key, value, mask)
+        tokens = tokens + self.attention_out(attended.transpose(1, 2).flatten(2))
+        hidden = F.silu(self.expand(self.feed_forward_norm(tokens)))
+        return tokens + self.contract(self.dropout(hidden))
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    if query.is_cuda:
+        return F.scaled_dot_product_attention(query, key, value, mask)
+    # With so few tokens the CPU's half-precision kernels cost more to set up than to run.
+    with torch.autocast("cpu", enabled=False):
+        return F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask)

@@ -1,0 +1,58 @@
+"""A user's own encoder, named as `my_file.py:MyNet`."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from gait.errors import GaitError
+from gait.files import digest
+
+CONTRACT = (
+    "An encoder is a torch.nn.Module that is built as MyNet(height, width), takes GEIs "
+    "[batch, 1, height, width] of floats in 0..1, and returns [batch, size] or "
+    "[batch, parts, size]."
+)
+
+
+def _broken(name: str, problem: str) -> GaitError:
+    return GaitError(f"The encoder {name} {problem}\n{CONTRACT}")
+
+
+def build_user_encoder(name: str, height: int, width: int) -> nn.Module:
+    file, _, class_name = name.rpartition(":")
+    path = Path(file).expanduser().resolve()
+    spec = importlib.util.spec_from_file_location(f"gait_encoder_{digest(str(path))}", path)
+    if spec is None or spec.loader is None:
+        raise _broken(name, "is not named as FILE.py:CLASS.")
+    # As when Python runs a script, the file may import its neighbours.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        network = getattr(module, class_name)(height, width)
+    except Exception as error:
+        raise _broken(name, f"cannot be imported and built: {error!r}") from error
+    if not isinstance(network, nn.Module):
+        raise _broken(name, "is not a torch.nn.Module.")
+    return network
+
+
+def check_contract(name: str, network: nn.Module, height: int, width: int) -> None:
+    """Try two batch sizes, so that a batch axis is not there by coincidence."""
+    shapes = set()
+    for batch in (2, 3):
+        try:
+            output = network(torch.rand(batch, 1, height, width))
+        except Exception as error:
+            raise _broken(name, f"fails on [{batch}, 1, {height}, {width}]: {error!r}") from error
+        if not isinstance(output, torch.Tensor):
+            raise _broken(name, f"returns a {type(output).__name__}, not a tensor.")
+        shapes.add(output.shape[1:])
+        if output.ndim not in (2, 3) or len(output) != batch or len(shapes) > 1:
+            raise _broken(name, f"returns the shape {list(output.shape)} for {batch} GEIs.")
+        if not output.requires_grad:
+            raise _broken(name, "returns nothing that depends on a trainable weight.")

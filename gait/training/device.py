@@ -1,0 +1,65 @@
+"""The device, its number format, and data held on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
+
+
+@dataclass(frozen=True)
+class Compute:
+    device: torch.device
+    dtype: torch.dtype
+
+    def autocast(self) -> torch.autocast:
+        # Cached casts would outlive a CUDA graph's capture, and no weight is used twice anyway.
+        mixed = self.dtype != torch.float32
+        return torch.autocast(
+            self.device.type, self.dtype if mixed else None, enabled=mixed, cache_enabled=False
+        )
+
+    def place(self, network: nn.Module) -> None:
+        """Move a network to the device, with its convolutions channels-last."""
+        network.to(self.device)
+        for layer in network.modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def send(self, array: np.ndarray) -> Tensor:
+        """Copy to the device without waiting for the work queued there."""
+        tensor = torch.from_numpy(np.ascontiguousarray(array))
+        if self.device.type == "cpu":
+            return tensor
+        return tensor.pin_memory().to(self.device, non_blocking=True)
+
+
+def choose_compute(precision: str = "auto") -> Compute:
+    """The first visible GPU or the CPU, in the quickest format that it has natively."""
+    if torch.cuda.is_available():
+        device = torch.device("cuda")
+        # Without the search, cuDNN picks a gradient kernel that makes bf16 slower than fp32.
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.allow_tf32 = False
+        native = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    else:
+        device = torch.device("cpu")
+        native = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+    return Compute(device, DTYPES[native if precision == "auto" else precision])
+
+
+class Bank:
+    """Rows of an array, kept on the device if they take under half of its free memory."""
+
+    def __init__(self, rows: np.ndarray, compute: Compute) -> None:
+        self._compute, self._host = compute, rows
+        on_gpu = compute.device.type == "cuda"
+        fits = on_gpu and rows.nbytes < torch.cuda.mem_get_info()[0] / 2
+        self._resident = torch.from_numpy(rows).to(compute.device) if fits else None
+
+    def __getitem__(self, indices: np.ndarray) -> Tensor:
+        if self._resident is None:
+            return self._compute.send(self._host[indices])
+        return self._resident[self._compute.send(indices)]

@@ -1,0 +1,65 @@
+"""Running a network over many samples."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from gait.errors import GaitError
+from gait.progress import Progress
+from gait.training.device import Compute
+
+Network = TypeVar("Network", bound=nn.Module)
+
+# Pixels in one pass: on the CPU few enough that the maps stay in the cache.
+PIXELS_A_PASS = {"cpu": 64 * 64 * 44, "cuda": 2048 * 64 * 44}
+LEAST_SPREAD = 1e-7
+
+
+def for_inference(network: Network, compute: Compute) -> Network:
+    """Ready a loaded network, folding each batch norm into the convolution before it."""
+    network.eval().requires_grad_(False)
+    for block in [module for module in network.modules() if type(module) is nn.Sequential]:
+        for at, (layer, norm) in enumerate(pairwise(list(block))):
+            if isinstance(layer, nn.Conv2d) and type(norm) is nn.BatchNorm2d and _foldable(norm):
+                block[at], block[at + 1] = fuse_conv_bn_eval(layer, norm), nn.Identity()
+    compute.place(network)
+    return network
+
+
+def _foldable(norm: nn.BatchNorm2d) -> bool:
+    return norm.affine and norm.track_running_stats
+
+
+@torch.no_grad()
+def infer(
+    network: Callable[[Tensor], Tensor], inputs: Callable[[np.ndarray], Tensor], rows: np.ndarray
+) -> np.ndarray:
+    """`network(inputs(rows))` as float32, in batches that suit the device."""
+    sample = inputs(rows[:1])
+    size = max(1, PIXELS_A_PASS[sample.device.type] // sample.numel())
+    progress = Progress(len(rows), "samples")
+    result = None
+    for start in range(0, len(rows), size):
+        output = network(inputs(rows[start : start + size])).float().cpu().numpy()
+        if result is None:
+            result = np.empty((len(rows), *output.shape[1:]), np.float32)
+        result[start : start + size] = output
+        progress.advance(len(output))
+    assert result is not None
+    return result
+
+
+def require_spread(embeddings: np.ndarray) -> None:
+    """Stop if unit embeddings [count, size] of different people are not finite or all alike."""
+    if not np.isfinite(embeddings).all():
+        raise GaitError("Training diverged: embeddings are not finite. Lower the learning_rate.")
+    if embeddings.var(0).sum() < LEAST_SPREAD:
+        raise GaitError(
+            "The embeddings collapsed: every walk maps to the same point, so nobody can be told "
+            "apart. Lower this model's learning_rate, and look at the data with `gait inspect`."
+        )
