@@ -1,0 +1,1 @@
+"""The one matcher, and the protocols and metrics built on it."""

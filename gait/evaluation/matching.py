@@ -1,0 +1,101 @@
+"""The one matcher. Similarities are streamed in blocks, so billions of pairs fit in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+# Equal embeddings can differ in the last bits of a matrix product, and must still tie.
+TIE = 1e-6
+PAIRS_A_BLOCK = 2**21
+BINS = 2**16
+UNMATED = np.iinfo(np.int32).max
+
+Similarity = Callable[[slice], np.ndarray]
+"""Gives a fresh array [probes in the slice, gallery] of cosines."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Per probe, its subject and the rank of its best mate, or `UNMATED` if it has none.
+
+    Only `thorough` matching fills in the rest: average precision; the scores [probe, mate] of
+    mates, best first and padded with -inf; the score and gallery position of the nearest other
+    subject; and a histogram of all pairs of different subjects.
+    """
+
+    subjects: np.ndarray
+    rank: np.ndarray
+    gallery_size: int
+    average_precision: np.ndarray
+    genuine: np.ndarray
+    rival_score: np.ndarray
+    rival: np.ndarray
+    impostors: np.ndarray
+
+
+def cosine(probes: np.ndarray, gallery: np.ndarray) -> Similarity:
+    """For embeddings of unit length."""
+    return lambda block: probes[block] @ gallery.T
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.reshape(len(vectors), -1).astype(np.float32)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
+    return vectors
+
+
+def score_bins(scores: np.ndarray) -> np.ndarray:
+    # A little under the full scale, so that a cosine rounded past 1 stays in the last bin.
+    return (scores * (BINS / 2 - 1) + BINS / 2).astype(np.intp)
+
+
+def match(
+    similarity: Similarity, probes: np.ndarray, gallery: np.ndarray, thorough: bool = False
+) -> Matches:
+    """Rank each probe's mates among the gallery's walks; both are given as subject numbers.
+
+    A mate's rank counts the walks of other subjects that score as high: a tie is never a hit.
+    """
+    order = np.argsort(gallery, kind="stable")
+    first = np.searchsorted(gallery[order], probes)
+    mates = np.searchsorted(gallery[order], probes, side="right") - first
+    slots = np.arange(max(mates.max(), 1))
+    ranked = len(slots) if thorough else 1
+
+    genuine = np.empty((len(probes), ranked), np.float32)
+    ahead = np.empty((len(probes), ranked), np.int32)
+    rival_score, rival = np.zeros(len(probes), np.float32), np.zeros(len(probes), np.intp)
+    impostors = np.zeros(BINS * thorough, np.int64)
+    size = max(128, PAIRS_A_BLOCK // len(gallery))
+    for start in range(0, len(probes), size):
+        block = slice(start, start + size)
+        scores = similarity(block)
+        rows, slot = np.nonzero(slots < mates[block, None])
+        columns = order[first[block][rows] + slot]
+        own = np.full((len(scores), len(slots)), -np.inf, np.float32)
+        own[rows, slot] = scores[rows, columns]
+        if thorough:
+            impostors += np.bincount(score_bins(scores.ravel()), minlength=BINS)
+            np.subtract.at(impostors, score_bins(own[rows, slot]), 1)
+        scores[rows, columns] = -np.inf
+        genuine[block] = -np.sort(-own, 1)[:, :ranked]
+        for mate in range(ranked):
+            as_high = np.packbits(scores >= genuine[block, mate, None] - TIE, axis=1)
+            ahead[block, mate] = np.bitwise_count(as_high).sum(1, dtype=np.int32)
+        if thorough:
+            rival[block] = scores.argmax(1)
+            rival_score[block] = scores[np.arange(len(scores)), rival[block]]
+
+    found = np.arange(1, ranked + 1)
+    precision = np.where(np.isfinite(genuine), found / (found + ahead), 0)
+    return Matches(
+        probes,
+        np.where(mates > 0, ahead[:, 0] + 1, UNMATED),
+        len(np.unique(gallery)),
+        precision.sum(1) / mates.clip(1),
+        genuine,
+        rival_score,
+        rival,
+        impostors,
+    )

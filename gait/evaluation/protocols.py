@@ -1,0 +1,107 @@
+"""Which walks are probes and which the gallery. docs/protocols.md states the protocols in full."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gait.names import natural_key
+from gait.views import Views
+
+GALLERY_WALKS = {
+    "oumvlp": ("01",),
+    "casia_b": ("nm-01", "nm-02", "nm-03", "nm-04"),
+    "casia_c": ("fn00", "fn01"),
+}
+CONDITION_ORDER = ("nm", "bg", "cl", "fn", "fs", "fq", "fb")
+
+
+@dataclass(frozen=True, eq=False)
+class Walks:
+    """Per walk, its subject's number and, for each view, its row in the store or -1."""
+
+    subjects: np.ndarray
+    rows: dict[str, np.ndarray]
+
+    def complete(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
+        """The subjects [walk] and rows [walk, view] of the walks that have all these views."""
+        absent = np.full(len(self.subjects), -1)
+        rows = np.stack([self.rows.get(view, absent) for view in views], 1)
+        whole = (rows >= 0).all(1)
+        return self.subjects[whole], rows[whole]
+
+    def only(self, keep: np.ndarray) -> "Walks":
+        return Walks(self.subjects[keep], {view: rows[keep] for view, rows in self.rows.items()})
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One condition's probes against a gallery. `names` gives each subject number's label."""
+
+    condition: str
+    probes: Walks
+    gallery: Walks
+    names: tuple[str, ...]
+
+
+def walks_of(index: pd.DataFrame, names: Sequence[str]) -> Walks:
+    """`index` holds rows of a store's index, under their row numbers."""
+    walk = index.groupby(["subject", "walk"], sort=False).ngroup().to_numpy()
+    subjects = np.zeros(walk.max(initial=-1) + 1, np.int64)
+    subjects[walk] = pd.Index(names).get_indexer(index.subject)
+    views, labels = pd.factorize(index.view)
+    rows = np.full((len(labels), len(subjects)), -1)
+    rows[views, walk] = index.index
+    return Walks(subjects, dict(zip(labels, rows, strict=True)))
+
+
+def in_order(conditions: Sequence[str]) -> list[str]:
+    known = [condition for condition in CONDITION_ORDER if condition in conditions]
+    return known + sorted(set(conditions) - set(known), key=natural_key)
+
+
+def standard_trials(
+    dataset: str, index: pd.DataFrame, own_gallery: Sequence[str] = ()
+) -> list[Trial]:
+    """The walks of `same_view` and `cross_view`. Other data enrols each subject's first walk."""
+    names = tuple(index.subject.unique())
+    if gallery_walks := GALLERY_WALKS.get(dataset, own_gallery):
+        enrolled = index.walk.isin(gallery_walks)
+    else:
+        enrolled = index.walk == index.groupby("subject").walk.transform("first")
+    gallery, probes = walks_of(index[enrolled], names), index[~enrolled]
+    return [
+        Trial(condition, walks_of(probes[probes.condition == condition], names), gallery, names)
+        for condition in in_order(list(probes.condition.unique()))
+    ]
+
+
+def same_condition_trials(index: pd.DataFrame) -> list[Trial]:
+    """The two-stage paper's CASIA-B tables: per condition, walk 02 is matched to walk 01."""
+    names = tuple(index.subject.unique())
+    return [
+        Trial(
+            condition,
+            walks_of(index[index.walk == f"{condition}-02"], names),
+            walks_of(index[index.walk == f"{condition}-01"], names),
+            names,
+        )
+        for condition in in_order(list(index.condition.unique()))
+    ]
+
+
+def with_every_view(trials: list[Trial], views: Views) -> list[Trial]:
+    """Keep the walks that lack no view, and the subjects who have such walks on both sides."""
+
+    def whole(walks: Walks) -> Walks:
+        subjects, rows = walks.complete(views)
+        return Walks(subjects, dict(zip(views, rows.T, strict=True)))
+
+    kept = []
+    for trial in trials:
+        probes, gallery = whole(trial.probes), whole(trial.gallery)
+        probes = probes.only(np.isin(probes.subjects, gallery.subjects))
+        gallery = gallery.only(np.isin(gallery.subjects, probes.subjects))
+        kept.append(Trial(trial.condition, probes, gallery, trial.names))
+    return kept

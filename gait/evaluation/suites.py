@@ -1,0 +1,66 @@
+"""Which cells of which protocols a model is scored on."""
+
+from collections.abc import Sequence
+from itertools import combinations, permutations
+from typing import Literal
+
+from gait.evaluation.comparers import Comparer
+from gait.evaluation.protocols import Trial, with_every_view
+from gait.evaluation.scoring import Cell, score_cells
+from gait.evaluation.sheet import Row, Sheet
+from gait.views import Views, spread_groups
+
+Fusion = Literal["none", "spread", "all"]
+"""No fused sets, pairs and triples spread around the circle, or every pair and triple."""
+
+PAPER_VIEWS = ("0", "90", "180")
+
+
+def _same(sets: Sequence[Views]) -> list[Cell]:
+    return [(views, views) for views in sets]
+
+
+def score_single_views(sheet: Sheet, trials: list[Trial], views: Views, compare: Comparer) -> None:
+    singles = [(view,) for view in views]
+    for protocol, cells in (
+        ("same_view", _same(singles)),
+        ("cross_view", permutations(singles, 2)),
+    ):
+        score_cells(sheet, {"protocol": protocol}, trials, list(cells), compare, thorough=True)
+
+
+def score_fused_views(
+    sheet: Sheet, trials: list[Trial], views: Views, compare: Comparer, fusion: Fusion
+) -> None:
+    """Pairs and triples, then the curve over the number of views."""
+    if fusion == "none" or len(views) < 2:
+        return
+    for size in range(2, min(len(views), 3) + 1):
+        spread = spread_groups(views, size)
+        sets = list(combinations(views, size)) if fusion == "all" else spread
+        score_cells(sheet, {"protocol": "same_view"}, trials, _same(sets), compare)
+        neighbours = zip(spread, spread[1:] + spread[:1], strict=True)
+        apart = [(probe, gallery) for probe, gallery in neighbours if not {*probe} & {*gallery}]
+        score_cells(sheet, {"protocol": "cross_view"}, trials, apart, compare)
+    fixed = with_every_view(trials, views)
+    for size in range(1, len(views) + 1):
+        cells = _same(spread_groups(views, size))
+        score_cells(sheet, {"protocol": "view_count"}, fixed, cells, compare, each_cell=False)
+
+
+def score_triples_for_selection(
+    sheet: Sheet, trials: list[Trial], views: Views, compare: Comparer
+) -> None:
+    """Every triple on validation subjects, so that the test subjects do not pick the best."""
+    base = {"protocol": "same_view", "split": "validation"}
+    score_cells(sheet, base, trials, _same(list(combinations(views, 3))), compare, summary=False)
+
+
+def score_same_condition(
+    sheet: Sheet, base: Row, trials: list[Trial], compare: Comparer, single: bool, fused: bool
+) -> None:
+    base = base | {"protocol": "same_condition"}
+    if single:
+        score_cells(sheet, base, trials, _same([(view,) for view in PAPER_VIEWS]), compare)
+    if fused:
+        score_cells(sheet, base, trials, _same([PAPER_VIEWS]), compare, summary=False)
