@@ -1,0 +1,113 @@
+"""What all figures share: the style, a heat map, and saving with the caption."""
+
+import textwrap
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gait.files import atomic
+from gait.names import view_title
+
+# Okabe and Ito's palette, which readers with any colour vision can tell apart.
+COLOURS = {
+    "pixels": "#999999",
+    "stage1": "#56B4E9",
+    "stage1_mean": "#56B4E9",
+    "stage1_all": "#009E73",
+    "stage2": "#0072B2",
+    "parts_gei": "#E69F00",
+    "parts_clips": "#D55E00",
+    "encoder": "#CC79A7",
+    "smvit_base": "#0072B2",
+    "smvit_t": "#D55E00",
+    "smvit_t_no_factor": "#009E73",
+}
+QUOTED_COLOUR = "#DDDDDD"
+FOOTNOTE_POINTS = 7
+
+
+@dataclass(frozen=True)
+class Drawing:
+    figure: Figure
+    title: str
+    caption: str
+    provenance: str
+
+
+def styled() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(
+        {
+            "font.size": 9,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "pdf.fonttype": 42,
+            "text.parse_math": False,  # a $ in a user's label is a dollar sign
+        }
+    )
+
+
+def panels(
+    columns: int, rows: int = 1, size: tuple[float, float] = (4, 3.2), share: bool = True
+) -> tuple[Figure, list[Axes]]:
+    figure = Figure((max(columns * size[0], 6), rows * size[1] + 0.9), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, sharey=share).ravel())
+
+
+def legend(figure: Figure, axes: Axes) -> None:
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+
+
+def heat_map(axes: Axes, matrix: pd.DataFrame, lowest: float = 0) -> None:
+    """Scores by view and view, with the value in each cell."""
+    values = matrix.to_numpy(float)
+    axes.imshow(values, cmap="Blues", vmin=lowest, vmax=100, interpolation="none")
+    axes.set_xticks(range(matrix.shape[1]), map(view_title, matrix.columns), rotation=90)
+    axes.set_yticks(range(matrix.shape[0]), map(view_title, matrix.index))
+    for row, column in zip(*np.nonzero(np.isfinite(values)), strict=True):
+        colour = "white" if values[row, column] > lowest + 0.6 * (100 - lowest) else "black"
+        label = axes.text(
+            column,
+            row,
+            f"{values[row, column]:.0f}",
+            ha="center",
+            va="center",
+            color=colour,
+            size=7,
+        )
+        label.set_in_layout(False)
+
+
+def save_figure(drawing: Drawing, png: Path, pdf: Path, dpi: int) -> None:
+    """The provenance is drawn in, so that it follows the picture wherever it is pasted."""
+    figure = drawing.figure
+    figure.suptitle(drawing.title, weight="bold")
+    letters = int(figure.get_figwidth() * 72 / (0.56 * FOOTNOTE_POINTS))
+    lines = textwrap.wrap(drawing.provenance, letters)
+    footer = len(lines) * 1.3 * FOOTNOTE_POINTS / 72 + 0.05
+    figure.set_figheight(figure.get_figheight() + footer)
+    figure.text(
+        0.5,
+        0.005,
+        "\n".join(lines),
+        ha="center",
+        va="bottom",
+        size=FOOTNOTE_POINTS,
+        color="#555555",
+    )
+    share = footer / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    with atomic(png) as scratch:
+        metadata = {"Title": drawing.title, "Description": drawing.caption}
+        figure.savefig(scratch, format="png", dpi=dpi, metadata=metadata)
+    figure.set_layout_engine("none")  # laid out already, which is half of the time
+    with atomic(pdf) as scratch:
+        figure.savefig(
+            scratch, format="pdf", metadata={"Title": drawing.title, "CreationDate": None}
+        )

@@ -1,0 +1,62 @@
+"""`report.html`: one page that needs no other file."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+from markupsafe import Markup
+from PIL import Image
+
+from gait.hardware import describe_machine
+from gait.names import DATASET_TITLES, natural_key
+from gait.reporting.results import Results
+
+SECTIONS = {
+    "leaderboard": "Leaderboard",
+    "": "All models",
+    "two_stage": "Two-stage paper",
+    "smvit": "SMViT",
+    "parts_gei": "Parts, GEI",
+    "parts_clips": "Parts, clips",
+    "encoder": "Your encoder",
+}
+
+
+def _exhibit(path: Path) -> dict[str, str]:
+    if path.suffix == ".csv":
+        return {"table": Markup(path.with_suffix(".html").read_text(encoding="utf-8"))}
+    with Image.open(path) as image:
+        words = {"title": image.info["Title"], "caption": image.info["Description"]}
+    return words | {"png": base64.b64encode(path.read_bytes()).decode()}
+
+
+def render_page(
+    exhibits: list[Path],
+    results: Results,
+    run: str,
+    settings: dict[str, Any],
+    left_out: dict[str, str],
+) -> str:
+    sections: dict[str, list[dict[str, str]]] = {title: [] for title in SECTIONS.values()}
+
+    def reading_order(path: Path) -> tuple[object, ...]:
+        """Tables, then figures; the papers' own first, by their numbers."""
+        numbered = path.stem[-1].isdigit()
+        return path.suffix, not numbered, natural_key(path.stem if numbered else "")
+
+    for path in sorted(exhibits, key=reading_order):
+        prefix = max((prefix for prefix in SECTIONS if path.stem.startswith(prefix)), key=len)
+        sections[SECTIONS[prefix]].append(_exhibit(path))
+    source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
+    return jinja2.Template(source, autoescape=True).render(
+        run=run,
+        sections={title: items for title, items in sections.items() if items},
+        simulated=any(facts["simulated"] for facts in results.facts),
+        provenance=results.provenance(),
+        digests=dict.fromkeys((DATASET_TITLES[f["dataset"]], f["digest"]) for f in results.facts),
+        machine=describe_machine(),
+        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
+        left_out=left_out,
+    )

@@ -1,0 +1,1 @@
+"""One typed function per rule: paths and settings in, files out."""

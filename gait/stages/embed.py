@@ -1,0 +1,57 @@
+"""Embedding a store's sequences, and fusing those embeddings, always in fp32."""
+
+from pathlib import Path
+
+import numpy as np
+from torch import nn
+
+from gait.data.store import Store, open_store
+from gait.evaluation.comparers import Embed
+from gait.models.card import Card
+from gait.models.embedder import Embedder
+from gait.models.model_file import load_networks
+from gait.stages.embedding_file import Embeddings, write_embeddings
+from gait.stages.job import Job
+from gait.stages.subjects import Roles
+from gait.training.device import choose_compute
+from gait.training.inference import for_inference, infer, require_spread
+from gait.training.inputs import ClipInputs, GeiInputs, Inputs
+
+
+def embed_store(
+    job: Job, *, store: Path, checkpoint: Path, embeddings: Path, roles: Roles, everyone: bool
+) -> None:
+    """Embed the subjects who were held out, or `everyone`."""
+    data = open_store(store)
+    networks, card = load_networks(checkpoint, job.encoder)
+    split = roles.of(data)
+    held_out = split.validation + (() if split.tuning else split.test)
+    rows = (data.index if everyone else data.of_subjects(held_out)).index.to_numpy()
+    write_embeddings(embeddings, embed_rows(networks["encoder"], card, data, rows))
+
+
+def embed_rows(encoder: nn.Module, card: Card, store: Store, rows: np.ndarray) -> Embeddings:
+    compute = choose_compute("fp32")
+    inputs: Inputs
+    if card.inputs == "clips":
+        counts = store.index.frames.to_numpy()[rows]
+        inputs = ClipInputs(store.frames(rows), counts, card.clips, card.width, compute)
+    else:
+        inputs = GeiInputs(store.geis[rows], compute)
+    values = infer(Embedder(for_inference(encoder, compute)).encode, inputs, np.arange(len(rows)))
+    require_spread(values[:: len(values) // 1000 + 1])
+    return Embeddings(rows, values, card)
+
+
+def fuser(embeddings: Embeddings, re_embedder: nn.Module | None) -> Embed:
+    """Store rows [walk, view] to fused embeddings: by the re-embedder, or else by their mean."""
+    compute = choose_compute("fp32")
+    model = for_inference(Embedder(nn.Identity(), re_embedder), compute)
+
+    def embed(rows: np.ndarray) -> np.ndarray:
+        positions = embeddings.positions[rows]
+        if re_embedder is None and rows.shape[1] == 1:
+            return embeddings.values[positions[:, 0]]
+        return infer(model.fuse, lambda part: compute.send(embeddings.values[part]), positions)
+
+    return embed

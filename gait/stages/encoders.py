@@ -1,0 +1,120 @@
+"""Training an encoder on all views at once: our parts models, or the user's own."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from gait.data.alignment import network_width
+from gait.data.store import open_store
+from gait.files import write_text
+from gait.models.card import Card, Network
+from gait.models.embedder import Embedder
+from gait.models.model_file import build, load_networks, save_networks
+from gait.models.user_encoder import build_user_encoder, check_contract
+from gait.settings import Precision, Recipe
+from gait.stages.job import Job
+from gait.stages.subjects import Roles, lineage, require_unseen
+from gait.training.augmentation import augment
+from gait.training.device import choose_compute
+from gait.training.inference import infer, require_spread
+from gait.training.inputs import ClipInputs, GeiInputs, Inputs
+from gait.training.loop import Schedule, Task, seed_everything, train
+from gait.training.losses import CosineSoftmax, triplet_loss
+from gait.training.samplers import SubjectSampler
+from gait.training.step import Batch
+
+BATCHES_AN_EPOCH = 100
+WARM_UP = 0.05
+
+
+def check_user_encoder(job: Job, *, report: Path, height: int) -> None:
+    assert job.encoder
+    network = build_user_encoder(job.encoder, height, network_width(height))
+    check_contract(job.encoder, network, height, network_width(height))
+    write_text(report, f"{network}\n")
+
+
+def train_encoder(
+    job: Job,
+    *,
+    store: Path,
+    checkpoint: Path,
+    previous: Path | None = None,
+    model: str,
+    network: Network,
+    recipe: Recipe,
+    clips: int = 0,
+    test_clips: int = 0,
+    roles: Roles,
+    seed: int,
+    precision: Precision,
+    changes: list[str],
+) -> None:
+    """A triplet loss and a cosine softmax for each part. The last epoch is kept."""
+    data, compute = open_store(store), choose_compute(precision)
+    split = roles.of(data)
+    seed_everything(seed, model)
+    if previous:
+        networks, earlier = load_networks(previous, job.encoder)
+        require_unseen(earlier, data, split)
+        encoder, network = networks["encoder"], earlier.networks["encoder"]
+    else:
+        encoder, earlier = build(network, job.encoder), None
+
+    samples = data.of_subjects(split.train_without_selection)
+    rows, labels = samples.index.to_numpy(), pd.factorize(samples.subject)[0]
+    inputs: Inputs
+    if clips:
+        inputs = ClipInputs(
+            data.frames(rows), samples.frames.to_numpy(), clips, data.width, compute
+        )
+    else:
+        inputs = GeiInputs(data.geis[rows], compute)
+    weights = np.where(samples.condition == "cl", 1 + recipe.coats, 1)
+    sampler = SubjectSampler(labels, recipe.batch_size, recipe.walks_per_subject, weights)
+
+    compute.place(encoder)
+    with torch.no_grad():
+        shape = encoder.eval()(inputs(np.arange(2))).shape
+    softmax = CosineSoftmax(shape[1:-1].numel(), shape[-1], labels.max() + 1)
+
+    def batches(rng: np.random.Generator) -> Iterator[Batch]:
+        return ((inputs(part, rng), compute.send(labels[part])) for part in sampler.batches(rng))
+
+    def loss(images: Tensor, labels: Tensor) -> Tensor:
+        embeddings = encoder(augment(images, recipe.augmentation, recipe.coats))
+        triplets = triplet_loss(embeddings, labels, recipe.margin, sampler.per_subject - 1)
+        return triplets + recipe.softmax_weight * softmax(embeddings, labels)
+
+    epochs = -(-recipe.batches // BATCHES_AN_EPOCH)
+    schedule = Schedule(
+        epochs,
+        recipe.batches // epochs,
+        recipe.learning_rate,
+        recipe.weight_decay,
+        WARM_UP,
+        1 - WARM_UP,
+    )
+    task = Task(nn.ModuleList([encoder, softmax]), batches, loss)
+    history = train(task, schedule, (seed, model), compute, job.resume)
+    spread_out = np.arange(len(rows))[:: len(rows) // 64 + 1]
+    require_spread(infer(Embedder(encoder).encode, inputs, spread_out))
+
+    card = Card(
+        model=model,
+        networks={"encoder": network},
+        inputs="clips" if clips else "gei",
+        height=data.height,
+        width=data.width,
+        clips=test_clips,
+        lineage=lineage(earlier, data, split.train_without_selection),
+        seed=seed,
+        settings={model: recipe.model_dump()},
+        changes=changes,
+        training_seconds=history.seconds,
+    )
+    save_networks(checkpoint, {"encoder": encoder}, card)

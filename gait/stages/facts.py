@@ -1,0 +1,40 @@
+"""What every score says about where it came from."""
+
+from collections.abc import Sized
+from typing import Any
+
+from gait.data.store import Store
+from gait.models.card import Card
+
+
+def score_facts(
+    model: str, card: Card | None, store: Store, split: str, subjects: Sized, split_note: str
+) -> dict[str, Any]:
+    """`card` is None for the pixel control. The notes name all that is not as published."""
+    simulated = store.simulated or bool(card and card.simulated)
+    notes = ["scored on simulated data"] * store.simulated
+    notes += ["the training data was simulated"] * bool(card and card.simulated)
+    notes += [split_note] * bool(split_note) + (card.changes if card else [])
+    facts = {
+        "dataset": store.dataset,
+        "digest": store.digest,
+        "model": model,
+        "trained_on": "",
+        "split": split,
+        "subjects": len(subjects),
+        "split_note": split_note,
+        "simulated": simulated,
+        "notes": notes,
+        "note": "; ".join(notes),
+    }
+    if card is None:
+        return facts
+    encoder = card.networks.get("encoder")
+    return facts | {
+        "trained_on": "+".join(dict.fromkeys(data.dataset for data in card.lineage)),
+        "seed": card.seed,
+        "training_subjects": len(card.lineage[-1].trained),
+        "parameters": card.parameters,
+        "training_seconds": card.training_seconds,
+        "user_class": encoder.user_class if encoder else "",
+    }

@@ -1,0 +1,65 @@
+"""Writing the joined scores, tables, figures and the report page."""
+
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+from gait.evaluation.sheet import read_table
+from gait.files import write_text
+from gait.reporting.drawing import save_figure, styled
+from gait.reporting.page import render_page
+from gait.reporting.results import load_results
+from gait.spreadsheets import write_csv
+from gait.stages.job import Job
+
+
+def join_scores(job: Job, *, scores: list[Path], joined: Path) -> None:
+    write_csv(joined, read_table(scores))
+
+
+def make_table(
+    job: Job,
+    *,
+    scores: list[Path],
+    csv: Path,
+    markdown: Path,
+    latex: Path,
+    html: Path,
+    maker: str,
+    options: dict[str, Any],
+) -> None:
+    table = pkgutil.resolve_name(maker)(load_results(scores), **options)
+    write_text(csv, table.csv())
+    write_text(markdown, table.markdown())
+    write_text(latex, table.latex())
+    write_text(html, table.html())
+
+
+def draw_figure(
+    job: Job,
+    *,
+    scores: list[Path],
+    stores: tuple[Path, ...] = (),
+    png: Path,
+    pdf: Path,
+    maker: str,
+    options: dict[str, Any],
+    dpi: int,
+) -> None:
+    with styled():
+        save_figure(
+            pkgutil.resolve_name(maker)(load_results(scores), *stores, **options), png, pdf, dpi
+        )
+
+
+def write_page(
+    job: Job,
+    *,
+    exhibits: list[Path],
+    scores: list[Path],
+    page: Path,
+    run: str,
+    settings: dict[str, Any],
+    left_out: dict[str, str],
+) -> None:
+    write_text(page, render_page(exhibits, load_results(scores), run, settings, left_out))

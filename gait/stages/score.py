@@ -1,0 +1,114 @@
+"""Scoring an embedding model, or raw pixels, on one data set."""
+
+from pathlib import Path
+from typing import Any
+
+from gait.data.splits import Split
+from gait.data.store import Store, open_store
+from gait.errors import GaitError
+from gait.evaluation import suites
+from gait.evaluation.comparers import Comparer, by_embedding, by_pixels
+from gait.evaluation.protocols import same_condition_trials
+from gait.evaluation.sheet import Sheet
+from gait.evaluation.suites import Fusion
+from gait.models.card import Card
+from gait.models.model_file import load_networks
+from gait.stages.embed import fuser
+from gait.stages.embedding_file import read_embeddings
+from gait.stages.facts import score_facts
+from gait.stages.job import Job
+from gait.stages.subjects import Roles, require_unseen, seen_subjects
+
+
+def score_model(
+    job: Job,
+    *,
+    store: Path,
+    embeddings: Path,
+    re_embedder: Path | None = None,
+    scores: Path,
+    model: str,
+    roles: Roles,
+    single: bool,
+    fusion: Fusion,
+    paper_tables: bool,
+) -> None:
+    data, embedded = open_store(store), read_embeddings(embeddings)
+    card, network, split = embedded.card, None, roles.of(data)
+    if re_embedder:
+        networks, card = load_networks(re_embedder)
+        card = card.model_copy(update={"parameters": card.parameters + embedded.card.parameters})
+        network = networks["re_embedder"]
+    require_unseen(card, data, split)
+    views = tuple(data.labels("view"))
+    compare = by_embedding(fuser(embedded, network), len(views))
+
+    sheet = Sheet(facts=score_facts(model, card, data, split.scored_name, split.scored, split.note))
+    _score(sheet, data, roles, compare, single, fusion)
+    if network and fusion == "all" and not split.tuning:
+        suites.score_triples_for_selection(
+            sheet, roles.trials(data, split.validation), views, compare
+        )
+    if paper_tables:
+        everyone = not seen_subjects(card, data)
+        _score_same_condition(sheet, data, split, compare, everyone, single, fusion != "none")
+    if model == "stage1":
+        _add_forgetting(sheet, card)
+    sheet.write(scores)
+
+
+def score_pixels(
+    job: Job,
+    *,
+    store: Path,
+    scores: Path,
+    roles: Roles,
+    fusion: Fusion,
+    paper_tables: bool,
+    everyone: bool,
+) -> None:
+    """`everyone` follows the model that the paper's tables set beside the control."""
+    data = open_store(store)
+    split, compare = roles.of(data), by_pixels(data.geis, len(data.labels("view")))
+    sheet = Sheet(
+        facts=score_facts("pixels", None, data, split.scored_name, split.scored, split.note)
+    )
+    _score(sheet, data, roles, compare, True, fusion)
+    if paper_tables:
+        _score_same_condition(sheet, data, split, compare, everyone, True, True)
+    sheet.write(scores)
+
+
+def _score(
+    sheet: Sheet, data: Store, roles: Roles, compare: Comparer, single: bool, fusion: Fusion
+) -> None:
+    trials, views = roles.trials(data, roles.of(data).scored), tuple(data.labels("view"))
+    if single:
+        suites.score_single_views(sheet, trials, views, compare)
+        if not sheet.scores:
+            raise GaitError(f"{data.dataset} has no gallery walk with a probe to match against it.")
+    suites.score_fused_views(sheet, trials, views, compare, fusion)
+
+
+def _score_same_condition(
+    sheet: Sheet,
+    data: Store,
+    split: Split,
+    compare: Comparer,
+    everyone: bool,
+    single: bool,
+    fused: bool,
+) -> None:
+    base: dict[str, Any] = {}
+    index = data.of_subjects(split.scored)
+    if everyone and not split.tuning:
+        base, index = {"split": "all"}, data.index
+    suites.score_same_condition(sheet, base, same_condition_trials(index), compare, single, fused)
+
+
+def _add_forgetting(sheet: Sheet, card: Card) -> None:
+    sheet.facts["steps"] = [step.views for step in card.steps]
+    for view in card.steps[0].validation:
+        after_each = [step.validation[view] for step in card.steps]
+        place = {"protocol": "same_view", "split": "validation", "view": view}
+        sheet.add_curve(place, "after_step", range(1, len(after_each) + 1), after_each)

@@ -1,0 +1,10 @@
+"""Simulating a data set for the demo."""
+
+from pathlib import Path
+
+from gait.data import simulator
+from gait.stages.job import Job
+
+
+def simulate(job: Job, *, folder: Path, dataset: str, subjects: int, frames: int) -> None:
+    simulator.simulate(dataset, folder, subjects, frames, processes=job.threads)

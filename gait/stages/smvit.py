@@ -1,0 +1,240 @@
+"""SMViT's Algorithm 1 (pretraining and view factors) and Algorithm 2 (one view a job)."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gait.data.frame_splits import Frames
+from gait.data.store import open_store
+from gait.files import atomic, write_text
+from gait.models import smvit
+from gait.models.card import Card, Network
+from gait.models.model_file import load_networks, save_networks
+from gait.progress import log
+from gait.settings import Precision, SmvitTraining
+from gait.stages.job import Job
+from gait.stages.smvit_frames import Sampling
+from gait.stages.subjects import lineage
+from gait.training.device import Bank, Compute, choose_compute
+from gait.training.inference import for_inference, infer
+from gait.training.inputs import unpack_frames
+from gait.training.loop import History, Schedule, Task, seed_everything, train
+from gait.training.samplers import shuffled_batches
+from gait.training.step import Batch
+
+# The rate falls to zero over the last third, since the last epoch is the one reported.
+DECAY = 1 / 3
+
+
+def _inputs(frames: Frames, compute: Compute) -> Callable[[np.ndarray], Tensor]:
+    bank = Bank(frames.packed, compute)
+    return lambda rows: unpack_frames(bank[rows])[:, None]
+
+
+def _classify(
+    job: Job,
+    trained: nn.Module,
+    logits: Callable[[Tensor], Tensor],
+    frames: Frames,
+    classes: int,
+    settings: SmvitTraining,
+    epochs: int,
+    seed: object,
+    compute: Compute,
+    validate: bool,
+) -> History:
+    """Train by weighted cross-entropy on the frames that are not held out."""
+    inputs = _inputs(frames, compute)
+    training, held_out = np.flatnonzero(~frames.held_out), np.flatnonzero(frames.held_out)
+    weights = None
+    if settings.class_weights == "balanced":
+        counts = np.bincount(frames.labels[training], minlength=classes).clip(1)
+        weights = compute.send((counts.mean() / counts).astype(np.float32))
+
+    def batches(rng: np.random.Generator) -> Iterator[Batch]:
+        for chosen in shuffled_batches(len(training), settings.batch_size, rng):
+            yield inputs(training[chosen]), compute.send(frames.labels[training[chosen]])
+
+    def accuracy() -> tuple[float, float]:
+        with compute.autocast():
+            named = infer(logits, inputs, held_out).argmax(1)
+        return 100 * float((named == frames.labels[held_out]).mean()), 0.0
+
+    task = Task(
+        trained,
+        batches,
+        lambda images, labels: F.cross_entropy(logits(images), labels, weights),
+        accuracy if validate else None,
+    )
+    batches_an_epoch = -(-len(training) // settings.batch_size)
+    schedule = Schedule(epochs, batches_an_epoch, settings.learning_rate, decay=DECAY)
+    return train(task, schedule, seed, compute, job.resume)
+
+
+def pretrain(
+    job: Job,
+    *,
+    store: Path,
+    extractor: Path,
+    view: str,
+    sampling: Sampling,
+    settings: SmvitTraining,
+    seed: int,
+    precision: Precision,
+) -> None:
+    """Train the extractor under a classifier of its own, and keep the extractor alone."""
+    data, compute = open_store(store), choose_compute(precision)
+    subjects = sampling.subjects(data)
+    seed_everything(seed, "smvit")
+    network = nn.Sequential(smvit.extractor(), smvit.classifier(len(subjects)))
+    frames, epochs = sampling.frames(data, view), settings.pretrain_epochs
+    history = _classify(
+        job,
+        network,
+        network,
+        frames,
+        len(subjects),
+        settings,
+        epochs,
+        seed,
+        compute,
+        validate=False,
+    )
+    card = Card(
+        model="smvit_extractor",
+        networks={"extractor": Network(architecture="smvit_extractor")},
+        inputs="frame",
+        height=smvit.FRAME_SIZE,
+        width=smvit.FRAME_SIZE,
+        lineage=lineage(None, data, subjects),
+        seed=seed,
+        settings={"smvit": settings.model_dump()},
+        training_seconds=history.seconds,
+    )
+    save_networks(extractor, {"extractor": network[0]}, card)
+
+
+def _frozen(extractor: Path, compute: Compute) -> tuple[nn.Module, Card]:
+    networks, card = load_networks(extractor)
+    return for_inference(networks["extractor"], compute), card
+
+
+def view_factors(
+    job: Job,
+    *,
+    store: Path,
+    extractor: Path,
+    factors: Path,
+    views: list[str],
+    reference: str,
+    sampling: Sampling,
+) -> None:
+    """One factor for each view, from training frames alone and without their labels."""
+    data, compute = open_store(store), choose_compute("fp32")
+    network, _ = _frozen(extractor, compute)
+
+    def mean_feature(view: str) -> Tensor:
+        frames = sampling.frames(data, view)
+        training = np.flatnonzero(~frames.held_out)
+        inputs = _inputs(frames, compute)
+        total = torch.zeros(smvit.FEATURE_SHAPE, dtype=torch.float64, device=compute.device)
+        for rows in np.array_split(training, len(training) // 128 + 1):
+            total += network(inputs(rows)).sum(0)
+        return (total / len(training)).float().cpu()
+
+    means = {view: mean_feature(view) for view in views}
+    tensors = {
+        view: smvit.view_factor(means[reference], means[view]).contiguous() for view in views
+    }
+    with atomic(factors) as scratch:
+        scratch.write_bytes(safetensors.torch.save(tensors))
+
+
+def train_view(
+    job: Job,
+    *,
+    store: Path,
+    extractor: Path,
+    factors: Path,
+    previous: Path | None = None,
+    checkpoint: Path,
+    outcome: Path,
+    view: str,
+    convert: bool,
+    sampling: Sampling,
+    settings: SmvitTraining,
+    seed: int,
+    precision: Precision,
+    changes: list[str],
+) -> None:
+    """Train one view's classifier, afresh or from its neighbour's, and name the held-out frames."""
+    data, compute = open_store(store), choose_compute(precision)
+    subjects, frames = sampling.subjects(data), sampling.frames(data, view)
+    frozen, pretrained = _frozen(extractor, compute)
+    factor = safetensors.torch.load_file(factors)[view].to(compute.device) * convert
+    seed_everything(seed, "smvit", view)
+    network = (
+        load_networks(previous)[0]["classifier"] if previous else smvit.classifier(len(subjects))
+    )
+
+    def logits(images: Tensor) -> Tensor:
+        result: Tensor = network(smvit.convert_view(frozen(images), factor))
+        return result
+
+    history = _classify(
+        job,
+        network,
+        logits,
+        frames,
+        len(subjects),
+        settings,
+        settings.epochs,
+        (seed, view),
+        compute,
+        validate=True,
+    )
+    log.info(
+        f"{history.scores[0]:.1f}% after the first epoch, {history.scores[-1]:.1f}% after the last."
+    )
+    named = infer(logits, _inputs(frames, compute), np.flatnonzero(frames.held_out)).argmax(1)
+    classifier = Network(architecture="smvit_classifier", arguments={"subjects": len(subjects)})
+    update = {
+        "model": "smvit_classifier",
+        "networks": {"classifier": classifier},
+        "lineage": lineage(pretrained, data, subjects),
+        "settings": {"smvit": settings.model_dump(), "split": sampling.split},
+        "changes": changes,
+        "training_seconds": history.seconds,
+        "views": [view],
+        "subjects": subjects,
+    }
+    save_networks(checkpoint, {"classifier": network}, pretrained.model_copy(update=update))
+    write_text(outcome, json.dumps(asdict(history) | {"named": named.tolist()}))
+
+
+def package_model(
+    job: Job, *, extractor: Path, factors: Path, classifiers: list[Path], model_file: Path
+) -> None:
+    loaded = [load_networks(path) for path in classifiers]
+    views, card = [card.views[0] for _, card in loaded], loaded[0][1]
+    shape = {"views": len(views), "subjects": len(card.subjects)}
+    network, (frozen, pretrained) = smvit.Smvit(**shape), load_networks(extractor)
+    network.extractor = frozen["extractor"]
+    network.classifiers = nn.ModuleList(networks["classifier"] for networks, _ in loaded)
+    by_view = safetensors.torch.load_file(factors)
+    network.factors = torch.stack([by_view[view] for view in views])
+    seconds = pretrained.training_seconds + sum(card.training_seconds for _, card in loaded)
+    update = {
+        "model": "smvit",
+        "networks": {"smvit": Network(architecture="smvit", arguments=shape)},
+        "views": views,
+        "training_seconds": seconds,
+    }
+    save_networks(model_file, {"smvit": network}, card.model_copy(update=update))

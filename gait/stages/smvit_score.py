@@ -1,0 +1,86 @@
+"""Scoring SMViT's held-out frames, and the pixel control on the same frames."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from gait.data.frame_splits import Frames
+from gait.data.store import Store, open_store
+from gait.evaluation.closed_set import ViewResult, score_closed_set
+from gait.evaluation.matching import cosine, match, unit_length
+from gait.evaluation.sheet import Sheet
+from gait.models.card import Card, read_card
+from gait.stages.facts import score_facts
+from gait.stages.job import Job
+from gait.stages.smvit_frames import Sampling
+
+LOSS_POINTS = 300
+MOST_BATCHES_SHOWN = 10_000
+
+
+def _result(view: str, frames: Frames, right: np.ndarray, named: np.ndarray | None) -> ViewResult:
+    held_out = frames.held_out
+    return ViewResult(
+        view,
+        frames.labels[held_out],
+        frames.rows[held_out],
+        frames.conditions[held_out],
+        frames.with_neighbour_in_training(),
+        right,
+        named,
+    )
+
+
+def _sheet(model: str, card: Card | None, data: Store, sampling: Sampling) -> Sheet:
+    subjects = sampling.subjects(data)
+    note = "" if len(subjects) == 124 else f"only {len(subjects)} of 124 subjects"
+    facts = score_facts(model, card, data, "held_out", subjects, note)
+    if card is None and sampling.frames_per_walk != "all":
+        facts["notes"].append(f"smvit.frames_per_walk={sampling.frames_per_walk}")
+        facts["note"] = "; ".join(facts["notes"])
+    return Sheet(facts=facts)
+
+
+def score_variant(
+    job: Job,
+    *,
+    store: Path,
+    checkpoints: list[Path],
+    outcomes: list[Path],
+    scores: Path,
+    model: str,
+    sampling: Sampling,
+) -> None:
+    data, cards = open_store(store), [read_card(path) for path in checkpoints]
+    sheet, results = _sheet(model, cards[0], data, sampling), []
+    sheet.facts["training_seconds"] = sum(card.training_seconds for card in cards)
+    for card, path in zip(cards, outcomes, strict=True):
+        view, outcome = card.views[0], json.loads(path.read_bytes())
+        frames, named = sampling.frames(data, view), np.array(outcome["named"])
+        results.append(_result(view, frames, named == frames.labels[frames.held_out], named))
+        place = {"protocol": sampling.split, "condition": "mixed", "view": view}
+        sheet.add_curve(place, "accuracy", range(1, len(outcome["scores"]) + 1), outcome["scores"])
+        losses = outcome["losses"][:MOST_BATCHES_SHOWN]
+        stretches = np.array_split(losses, min(LOSS_POINTS, len(losses)))
+        ends = np.cumsum([len(stretch) for stretch in stretches])
+        sheet.add_curve(place, "loss", ends, [stretch.mean() for stretch in stretches])
+    score_closed_set(sheet, str(sampling.split), results, tuple(sampling.subjects(data)))
+    sheet.write(scores)
+
+
+def score_pixels(
+    job: Job, *, store: Path, scores: Path, views: list[str], sampling: Sampling
+) -> None:
+    """Each held-out frame is named after the training frame with the nearest pixels."""
+    data, results = open_store(store), []
+    for view in views:
+        frames = sampling.frames(data, view)
+        pixels = np.unpackbits(frames.packed.reshape(len(frames.packed), -1), axis=1)
+        pixels, held_out = pixels[:, pixels.any(0)], frames.held_out
+        similarity = cosine(unit_length(pixels[held_out]), unit_length(pixels[~held_out]))
+        matches = match(similarity, frames.labels[held_out], frames.labels[~held_out])
+        results.append(_result(view, frames, matches.rank == 1, None))
+    sheet = _sheet("pixels", None, data, sampling)
+    score_closed_set(sheet, str(sampling.split), results, tuple(sampling.subjects(data)))
+    sheet.write(scores)

@@ -1,0 +1,119 @@
+"""Stage 1: one curriculum step of the CNN."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gait.data.store import Store, open_store
+from gait.models.card import Card, Network
+from gait.models.cnn import GaitCnn
+from gait.models.embedder import Embedder
+from gait.models.model_file import load_networks, save_networks
+from gait.settings import Precision, Stage1
+from gait.stages.job import Job
+from gait.stages.subjects import Roles, lineage
+from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
+from gait.training.device import Compute, choose_compute
+from gait.training.inference import infer
+from gait.training.inputs import GeiInputs
+from gait.training.loop import Task, seed_everything, train
+from gait.training.losses import triplet_loss
+from gait.training.samplers import SubjectSampler
+from gait.training.step import Batch
+from gait.views import Views
+
+# Every view is scored after every step, on few enough walks that training stays the main cost.
+MOST_WALKS_IN_SURVEY = 400
+
+
+def train_step(
+    job: Job,
+    *,
+    store: Path,
+    checkpoint: Path,
+    previous: Path | None = None,
+    model: str,
+    number: int,
+    views: Views,
+    settings: Stage1,
+    roles: Roles,
+    seed: int,
+    precision: Precision,
+    changes: list[str],
+) -> None:
+    """Train on `views` from the step before, and keep the epoch that validates best."""
+    data, compute = open_store(store), choose_compute(precision)
+    split = roles.of(data)
+    seed_everything(seed, "stage1")
+    shape = {"height": data.height, "width": data.width, "dropout": settings.dropout}
+    network, earlier = GaitCnn(data.height, data.width, settings.dropout), None
+    if previous:
+        networks, earlier = load_networks(previous)
+        network.load_state_dict(networks["encoder"].state_dict())
+
+    samples = data.of_subjects(split.train)
+    in_step = samples.view.isin(views).to_numpy()
+    if settings.positives == "same_view":
+        samples, weights = samples[in_step], None
+    else:  # half of each subject's samples from the step's views, half from the others
+        weights = np.where(in_step, max((~in_step).sum(), 1), in_step.sum()) / len(in_step)
+    labels = pd.factorize(samples.subject)[0]
+    sampler = SubjectSampler(labels, settings.batch_size, MOST_WALKS_A_SUBJECT, weights)
+    inputs = GeiInputs(data.geis[samples.index], compute)
+
+    def batches(rng: np.random.Generator) -> Iterator[Batch]:
+        return ((inputs(rows), compute.send(labels[rows])) for rows in sampler.batches(rng))
+
+    def validator(subjects: tuple[str, ...], views: Views) -> Validator:
+        return Validator(roles.trials(data, subjects), [(view,) for view in views], settings.margin)
+
+    def embed(rows: np.ndarray) -> np.ndarray:
+        return _embed(network, data, rows[:, 0], compute)
+
+    validate = validator(split.validation, views)
+    task = Task(
+        network,
+        batches,
+        lambda geis, labels: triplet_loss(
+            network(geis), labels, settings.margin, sampler.per_subject - 1
+        ),
+        lambda: validate(embed),
+        keep_best=True,
+    )
+    schedule = step_schedule(settings, int(in_step.sum()), sampler.batch_size, len(views))
+    history = train(task, schedule, (seed, "stage1", number), compute, job.resume)
+
+    started = time.monotonic()
+    walks_each = len(data.index) / len(data.labels("subject")) / len(data.labels("view"))
+    surveyed = roles.trials(
+        data, split.validation[: max(2, int(MOST_WALKS_IN_SURVEY / walks_each))]
+    )
+    by_view = {
+        view: Validator(surveyed, [(view,)], settings.margin)(embed)[0]
+        for view in data.labels("view")
+    }
+    continued = earlier if earlier and number > 1 else None
+    seconds = history.seconds + time.monotonic() - started
+    card = Card(
+        model=model,
+        networks={"encoder": Network(architecture="cnn", arguments=shape)},
+        inputs="gei",
+        height=data.height,
+        width=data.width,
+        lineage=lineage(earlier, data, split.train, split.validation),
+        seed=seed,
+        settings={"stage1": settings.model_dump()},
+        changes=changes,
+        training_seconds=seconds + (continued.training_seconds if continued else 0),
+        steps=[*(continued.steps if continued else []), finish_step(views, history, by_view)],
+    )
+    save_networks(checkpoint, {"encoder": network}, card)
+
+
+def _embed(network: GaitCnn, data: Store, rows: np.ndarray, compute: Compute) -> np.ndarray:
+    with compute.autocast():
+        inputs = GeiInputs(data.geis[rows], compute)
+        return infer(Embedder(network).encode, inputs, np.arange(len(rows)))

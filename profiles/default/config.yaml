@@ -1,0 +1,7 @@
+# Jobs are handed to warm workers from Snakemake's own threads.
+force-use-threads: true
+# The workflow locks each run's folder itself, with a lock that dies with its process.
+nolock: true
+rerun-incomplete: true
+scheduler: greedy
+cores: all
