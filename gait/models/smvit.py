@@ -34,13 +34,14 @@ def extractor() -> nn.Module:
 def classifier(subjects: int) -> nn.Module:
     """Features to logits [batch, subjects]."""
     return nn.Sequential(
-        mobile_block(FEATURE_SHAPE[0], 64),
-        MobileVitBlock(64, 64, 1),
-        mobile_block(64, 128),
-        MobileVitBlock(128, 128, 2),
-        conv_block(128, POOLED, 1),
+        mobile_block(FEATURE_SHAPE[0], 96),
+        MobileVitBlock(96, 64, 1),
+        mobile_block(96, 192),
+        MobileVitBlock(192, 96, 1),
+        conv_block(192, POOLED, 1),
         nn.AdaptiveAvgPool2d(1),
         nn.Flatten(),
+        nn.Dropout(0.3),
         nn.Linear(POOLED, subjects),
     )
 
