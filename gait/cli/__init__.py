@@ -1,0 +1,1 @@
+"""The `gait` command. Each command imports what it needs, so that `--help` answers at once."""

@@ -1,0 +1,52 @@
+"""Commands that judge models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import gait
+from gait.cli.options import Dataset, Encoder, Layout, require_suffix
+
+
+def evaluate(
+    model: Path,
+    source: Path,
+    dataset: Dataset = None,
+    layout: Layout = None,
+    out: Annotated[Path | None, Option(help="Write every score to this CSV file.")] = None,
+    encoder: Encoder = None,
+) -> None:
+    """Score a model on subjects it has not seen, beside raw pixels."""
+    from gait.data.survey import choose_layout
+    from gait.experiments import evaluate as evaluation
+    from gait.spreadsheets import write_csv
+
+    if out:
+        require_suffix(out, ".csv")
+    chosen = choose_layout(source, dataset, layout)
+    scores = evaluation.evaluate(gait.load_model(model, encoder), source, chosen)
+    if out:
+        write_csv(out, scores)
+    print(evaluation.summary_table(scores).terminal())
+
+
+def compare(
+    runs: Annotated[list[str], Argument(help="Folders of runs, or their names in results/.")],
+    model: Annotated[list[str] | None, Option(help="Only these models; may be repeated.")] = None,
+    baseline: Annotated[
+        str | None, Option(help="MODEL or RUN:MODEL; by default the first.")
+    ] = None,
+    views: Annotated[int, Option(min=1, max=3, help="How many views are fused.")] = 1,
+    dataset: Annotated[
+        str | None, Option(help="A data set, or frame_split or walk_split for SMViT.")
+    ] = None,
+    form: Annotated[
+        Literal["terminal", "csv", "markdown", "latex"], Option("--format")
+    ] = "terminal",
+) -> None:
+    """Set models side by side, with paired differences and intervals."""
+    from gait.experiments import compare as comparison
+
+    table = comparison.compare(runs, model or (), baseline, views, dataset)
+    print(getattr(table, form)().rstrip("\n"))

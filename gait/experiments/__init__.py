@@ -1,0 +1,1 @@
+"""Scoring a trained model on other data, and comparing runs."""

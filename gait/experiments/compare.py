@@ -1,0 +1,146 @@
+"""Paired differences between models, with intervals from a bootstrap over subjects."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gait.errors import GaitError, some
+from gait.evaluation.intervals import Tally, percentile_interval
+from gait.evaluation.sheet import read_facts, read_table
+from gait.names import DATASET_TITLES
+from gait.reporting.results import MODEL_TITLES, Results, conditions_in, where
+from gait.reporting.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One model of one run on one data set, with each subject's share of its scores."""
+
+    run: str
+    model: str
+    results: Results
+    subjects: pd.DataFrame
+
+    @property
+    def name(self) -> str:
+        return f"{self.run}:{self.model}"
+
+    def tallies(self, protocol: str, condition: str) -> list[Tally]:
+        """One for each seed."""
+        rows = where(self.subjects, protocol=protocol, condition=condition).sort_values("subject")
+        return [
+            Tally(part.earned.to_numpy(), part.possible.to_numpy())
+            for _, part in rows.groupby("seed", dropna=False)
+        ]
+
+
+def _seed_files(first: Path) -> list[Path]:
+    """`first` and its other seeds, but for those left over from other settings or data."""
+    by_seed: dict[object, Path] = {}
+    facts = read_facts(first)
+    for path in [first, *sorted(first.parent.glob(f"{first.stem}-seed*.json"))]:
+        other = read_facts(path)
+        if all(other[key] == facts[key] for key in ("notes", "digest", "split", "recipe")):
+            by_seed.setdefault(other.get("seed"), path.with_suffix(".csv"))
+    return list(by_seed.values())
+
+
+def _entries(run: str, views: int) -> list[Entry]:
+    folder = Path(run) if (Path(run) / "scores").is_dir() else Path("results") / run
+    if not (folder / "scores").is_dir():
+        raise GaitError(
+            f"{run} is not a run with scores: give its folder, or its name in results/."
+        )
+    entries = []
+    for model in MODEL_TITLES:
+        for stem in (*DATASET_TITLES, "frame_split", "walk_split"):
+            if (first := folder / "scores" / model / f"{stem}.csv").exists():
+                files = _seed_files(first)
+                subjects = where(read_table(files, "subjects"), views=views)
+                subjects = subjects[~subjects.protocol.isin(["view_count", "same_condition"])]
+                if len(subjects):
+                    entries.append(Entry(run.rstrip("/"), model, Results(tuple(files)), subjects))
+    return entries
+
+
+def compare(
+    runs: Sequence[str],
+    models: Sequence[str] = (),
+    baseline: str | None = None,
+    views: int = 1,
+    dataset: str | None = None,
+) -> Table:
+    """Set each entry against `baseline`, as MODEL or RUN:MODEL; by default the first model."""
+    entries = [entry for run in dict.fromkeys(runs) for entry in _entries(run, views)]
+    available = some(dict.fromkeys(entry.model for entry in entries)) or "none"
+    if missing := set(models) - {entry.model for entry in entries}:
+        raise GaitError(
+            f"No run scores {some(missing)} on {views} view(s). They have: {available}."
+        )
+    if models:
+        entries = [e for model in dict.fromkeys(models) for e in entries if e.model == model]
+    if not dataset and entries:
+        dataset = Counter(entry.results.files[0].stem for entry in entries).most_common(1)[0][0]
+    entries = [entry for entry in entries if entry.results.files[0].stem == dataset]
+    for run in runs:
+        if not any(entry.run == run.rstrip("/") for entry in entries):
+            raise GaitError(f"{run} has no such scores on {dataset}, so its test subjects differ.")
+
+    named = [entry for entry in entries if baseline in (entry.model, entry.name)]
+    if baseline and not named:
+        raise GaitError(f"The baseline {baseline} is not among {some(e.name for e in entries)}.")
+    base = (named or [entry for entry in entries if entry.model != "pixels"] or entries)[0]
+    rows = [
+        _row(entry, base, protocol, condition)
+        for protocol in sorted(base.subjects.protocol.unique())
+        for condition in conditions_in(where(base.subjects, protocol=protocol))
+        for entry in entries
+    ]
+    caption = (
+        f"Accuracy at rank 1 from {views} view(s), in percent, and its difference from "
+        f"{base.name}. "
+        "The interval resamples subjects, with seeds averaged; ± is the spread over seeds."
+    )
+    everything = Results(tuple(path for entry in entries for path in entry.results.files))
+    return Table("Comparison", caption, everything.provenance(), rows)
+
+
+def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> dict[str, object]:
+    def who(entry: Entry) -> tuple[set[str], bool]:
+        return set(entry.subjects.subject), "scored on simulated data" in entry.results.facts[0][
+            "notes"
+        ]
+
+    if who(entry) != who(base):
+        raise GaitError(
+            f"{entry.name} and {base.name} were scored on different test subjects, so their scores "
+            "cannot be paired. Use the same data, split and score_on."
+        )
+    ours, theirs = entry.tallies(protocol, condition), base.tallies(protocol, condition)
+    if not ours or not np.allclose(ours[0].possible, theirs[0].possible):
+        raise GaitError(
+            f"{entry.name} and {base.name} were scored on different walks or sets of views under "
+            f"{protocol}, so their scores cannot be paired. Choose models with --model."
+        )
+    values = [tally.value for tally in ours]
+    spread = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
+    row: dict[str, object] = {
+        "Protocol": protocol,
+        "Condition": condition,
+        "Run": entry.run,
+        "Model": entry.results.title(entry.model),
+        "Seeds": len(values) if entry.model != "pixels" else "",
+        "Score": f"{np.mean(values):.1f}{spread}",
+    }
+    if entry is base:
+        return row | {"Difference": "baseline", "Low": "", "High": "", "Verdict": ""}
+    resampled = [np.mean([tally.resampled() for tally in side], 0) for side in (ours, theirs)]
+    low, high = percentile_interval(resampled[0] - resampled[1])
+    difference = np.mean(values) - np.mean([tally.value for tally in theirs])
+    verdict = "better" if low > 0 else "worse" if high < 0 else "not shown to differ"
+    numbers = {"Difference": difference, "Low": low, "High": high}
+    return row | {name: f"{number:+.1f}" for name, number in numbers.items()} | {"Verdict": verdict}
