@@ -48,17 +48,17 @@ QUICK: dict[str, Overrides] = {
 
 # For simulated walkers only.
 DEMO: Overrides = {
-    "data": {"oumvlp_height": 64},
-    "stage1": {"epochs": 2, "min_batches": 3, "batch_size": 64, "learning_rate": 3e-4},
-    "stage2": {"epochs": 2, "min_batches": 3, "batch_size": 64},
-    "smvit": {"frames_per_walk": 3, "epochs": 3, "pretrain_epochs": 2, "batch_size": 32},
-    "parts_gei": {"batches": 150, "channels": 8, "batch_size": 64, "learning_rate": 5e-3},
+    "data": {"oumvlp_height": 32},
+    "stage1": {"epochs": 2, "min_batches": 4, "batch_size": 64},
+    "stage2": {"epochs": 2, "min_batches": 4, "batch_size": 64},
+    "smvit": {"frames_per_walk": 1, "epochs": 3, "pretrain_epochs": 5, "batch_size": 32},
+    "parts_gei": {"batches": 300, "channels": 8, **_SMALL_BATCHES},
     "parts_clips": _QUICK["parts_clips"]
-    | {"batches": 150, "channels": 8, "batch_size": 32, "clips": 2, "test_clips": 4},
+    | {"batches": 200, "channels": 8, "batch_size": 32, "clips": 2, "test_clips": 3},
     "encoder_training": {"batches": 100, "batch_size": 64},
 }
-DEMO_SUBJECTS = {"oumvlp": 150, "casia_b": 20, "casia_c": 8}
-DEMO_FRAMES = 8
+DEMO_SUBJECTS = {"oumvlp": 200, "casia_b": 40, "casia_c": 12}
+DEMO_FRAMES = 6
 
 
 def overrides(budget: str, dataset: str) -> Overrides:

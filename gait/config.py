@@ -131,7 +131,10 @@ def _explain(problem: Any) -> str:
     name = ".".join(where[: 2 if section else 1])
     if problem["type"] == "model_type":
         key = next(iter(section.model_fields)) if section else "key"
-        return f"Config: {name} is a section, such as {name}='{{{key}: ...}}', not {problem['input']!r}."
+        return (
+            f"Config: {name} is a section, such as {name}='{{{key}: ...}}', not "
+            f"{problem['input']!r}."
+        )
     if problem["type"] != "extra_forbidden":
         reason = problem["msg"].removeprefix("Value error, ")
         shown = "" if isinstance(problem["input"], dict) else f" is {problem['input']!r}"

@@ -52,5 +52,7 @@ def score_files(stem):
 
 
 def execute(params, input, output, log, threads):
-    if failure := session.execute(params.call, dict(input.items()), dict(output.items()), log[0], threads):
+    if failure := session.execute(
+        params.call, dict(input.items()), dict(output.items()), log[0], threads
+    ):
         raise WorkflowError(failure)

@@ -75,8 +75,8 @@ rule package_model:
         embeddings=scoring.embeddings,
         re_embedder=scoring.re_embedder,
     output:
-        model_file=RUN / "models/{model}{repeat}.safetensors",
         **score_files(RUN / "scores/{model}/open_set{repeat}"),
+        model_file=RUN / "models/{model}{repeat}.safetensors",
     log:
         RUN / "logs/package/{model}{repeat}.log",
     benchmark:

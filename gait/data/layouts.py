@@ -1,4 +1,4 @@
-"""Path patterns such as `{subject}/{walk}/{view}/*.png`, and the built-in data sets made of them."""
+"""Path patterns such as `{subject}/{walk}/{view}/*.png`, and the built-in data sets."""
 
 import re
 import unicodedata

@@ -92,8 +92,14 @@ def silhouette(grey: np.ndarray) -> np.ndarray:
             cv2.inRange(grey, np.array(middle - quarter), np.array(middle + quarter))
         )
         if body and between > body / 2:
-            raise Unusable(PHOTOGRAPH.format("grey"))
+            raise Unusable("a grey photograph or a GEI, not a silhouette frame")
     return mask
+
+
+def is_blurred(grey: np.ndarray) -> bool:
+    """Whether it has grey areas, as a GEI has. A silhouette is grey along its edge at most."""
+    between = cv2.inRange(grey, np.array(10), np.array(245))
+    return cv2.countNonZero(cv2.erode(between, np.ones((3, 3), np.uint8))) > 0.006 * len(grey) ** 2
 
 
 def gei(grey: np.ndarray) -> np.ndarray:

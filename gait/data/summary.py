@@ -33,17 +33,18 @@ def describe(store: Store) -> dict[str, Any]:
     }
 
 
-def summarise(store: Store, skipped_file: Path) -> str:
+def summarise(store: Store, skipped_file: Path | None = None) -> str:
     """List what was skipped in `skipped_file`, and return a few lines on the whole store."""
     skipped, facts = store.skipped(), describe(store)
-    write_csv(skipped_file, pd.DataFrame(skipped, columns=["path", "reason"]))
+    if skipped_file:
+        write_csv(skipped_file, pd.DataFrame(skipped, columns=["path", "reason"]))
     lines = [
         f"{DATASET_TITLES[store.dataset]}{' (simulated)' * store.simulated}: "
         f"{facts['subjects']:,} subjects, {facts['sequences']:,} sequences, "
         f"{facts['frames']:,} frames, {len(skipped):,} skipped. Views: {some(facts['views'])}."
     ]
     lines += [f"  {n:,} skipped: {why}" for why, n in Counter(r for _, r in skipped).most_common(8)]
-    if skipped:
+    if skipped and skipped_file:
         lines.append(f"  {skipped_file} lists them.")
     if facts["identical_walks"]:
         lines.append(f"  Identical walks: {some(map(' = '.join, facts['identical_walks']), 6)}.")

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from gait.data.archives import Visitor
-from gait.data.layouts import BUILT_IN, Layout, Placement, Sequence
+from gait.data.layouts import BUILT_IN, Layout, Placement, Sequence, own_layout
 from gait.data.sources import Shard, shards
 from gait.data.store import Store, is_store, open_store
-from gait.errors import GaitError
+from gait.errors import GaitError, some
 from gait.names import DATASET_TITLES, natural_key
 from gait.processes import parallel_map
 
@@ -115,5 +116,30 @@ def _nothing_matches(source: Path, layout: Layout, strays: list[str]) -> str:
     for other in BUILT_IN.values():
         if other.place(strays[0]):
             title = DATASET_TITLES[other.dataset]
-            return f"{message}\nThe first file there, {strays[0]}, fits {title}: pass it as {other.dataset}."
+            return (
+                f"{message}\nThe first file there, {strays[0]}, fits {title}: pass it as "
+                f"{other.dataset}."
+            )
     return f"{message}\nThe first file there is {strays[0]}. For other layouts, use own and layout."
+
+
+def choose_layout(source: Path, dataset: str | None, pattern: str | None) -> Layout:
+    """The layout that the user names, or else the built-in one that the first files fit."""
+    if pattern:
+        if dataset not in (None, "own"):
+            raise GaitError("Give --dataset or --layout, not both.")
+        return own_layout(pattern)
+    if dataset:
+        if dataset not in BUILT_IN:
+            raise GaitError(f"--dataset is {some(BUILT_IN)}; other data takes --layout.")
+        return BUILT_IN[dataset]
+    if is_store(source):
+        return Layout(open_store(source).dataset, ())
+    for shard in islice(shards(source), 3):
+        for layout in BUILT_IN.values():
+            if _list_shard(layout, shard)[0]:
+                return layout
+    raise GaitError(
+        f"The files under {source} fit none of {some(BUILT_IN)}. Describe them with --layout, "
+        "such as '{subject}/{view}_{walk}/*.png'."
+    )

@@ -30,9 +30,9 @@ TRAITS = {
     "lean": (0.04, 0.035, 0.02),
     "head_forward": (0.015, 0.011, 0.004),
     # What the camera and the segmentation add differs between walks only.
-    "roll": (0.0, 0.0, 0.02),
+    "roll": (0.0, 0.0, 0.027),
     "heading": (0.0, 0.0, 0.06),
-    "outline": (0.0, 0.0, 0.003),
+    "outline": (0.0, 0.0, 0.005),
 }
 _MEAN, _BETWEEN, _WITHIN = np.array(list(TRAITS.values())).T
 CAMERA_PITCH = 0.15
@@ -76,21 +76,21 @@ def _limbs(t: Traits, phase: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (pelvis, waist, hips, belly),
         (waist, chest, belly, (t["shoulder_width"] + coat, t["chest"] + coat)),
         (chest, crown, t["neck"], t["neck"]),
-        (crown - (0, 0.02, 0), crown, 0.8 * t["head"], (0.85 * t["head"], t["head"])),
+        (crown - point(0, 0.02, 0), crown, 0.8 * t["head"], (0.85 * t["head"], t["head"])),
     ]
     if coat:
         limbs.append((pelvis, spine(t["hip_height"] - 5 * coat), hips, hips))
     if t["bag"]:
-        bag = spine(t["bag_height"], -0.08) + (0.06, 0, 0)
-        limbs.append((bag, bag - (0, 0.06, 0), t["bag"], t["bag"]))
+        bag = spine(t["bag_height"], -0.08) + point(0.06, 0, 0)
+        limbs.append((bag, bag - point(0, 0.06, 0), t["bag"], t["bag"]))
     for side in (1, -1):
         swing = side * np.sin(phase)
         thigh = t["stride"] * swing + 0.08
         bend = 0.1 + t["knee_lift"] * np.maximum(side * np.cos(phase + 0.5), 0) ** 2
-        hip = pelvis + (side * t["stance"], 0, 0)
+        hip = pelvis + point(side * t["stance"], 0, 0)
         knee = swung(hip, t["thigh_share"] * t["hip_height"], thigh)
         ankle = swung(knee, (0.95 - t["thigh_share"]) * t["hip_height"], thigh - bend)
-        shoulder = spine(top - 0.02) + (side * t["shoulder_width"], 0, 0)
+        shoulder = spine(top - 0.02) + point(side * t["shoulder_width"], 0, 0)
         arm, out = -t["arm_swing"] * swing, side * t["arm_spread"]
         elbow = swung(shoulder, t["arm"] / 2, arm, out)
         limbs += [
@@ -102,7 +102,7 @@ def _limbs(t: Traits, phase: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ]
     ends = np.array([limb[:2] for limb in limbs])
     radii = np.array([[np.zeros(2) + radius for radius in limb[2:]] for limb in limbs])
-    return ends, radii + t["outline"]
+    return ends, (radii + t["outline"]).clip(0.004)
 
 
 def silhouettes(

@@ -4,11 +4,10 @@ import numpy as np
 
 from gait.evaluation.comparers import Embed
 from gait.evaluation.intervals import tally
-from gait.evaluation.open_set import Tail, best_per_person, fit_tail, threshold
+from gait.evaluation.open_set import LEAST_PEOPLE, Tail, best_per_person, fit_tail, threshold
 from gait.evaluation.protocols import Trial, Walks
 from gait.evaluation.sheet import Sheet
 
-LEAST_PEOPLE = 3
 PARTITIONS = 50
 
 
@@ -42,7 +41,8 @@ def fit_tails(trials: list[Trial], embed: Embed) -> tuple[Tail, Tail, int] | Non
         return None
     probes, gallery = trials[0].probes, trials[0].gallery
     enrolled = _Enrolled(gallery, embed)
-    tails = [fit_tail(enrolled.stranger_scores(*_singly(probes)))]
+    people = len(enrolled.people)
+    tails = [fit_tail(enrolled.stranger_scores(*_singly(probes)), people)]
 
     # Fusing removes noise, which can raise a stranger's score too; the highest tail counts.
     views = tuple(probes.rows)
@@ -51,8 +51,8 @@ def fit_tails(trials: list[Trial], embed: Embed) -> tuple[Tail, Tail, int] | Non
     for group in groups:
         scores = [enrolled.stranger_scores(*walks) for walks in group if len(walks[0])]
         if scores:
-            tails.append(fit_tail(np.concatenate(scores)))
-    return tails[0], max(tails, key=lambda tail: threshold(tail, 0.01, 100)), len(enrolled.people)
+            tails.append(fit_tail(np.concatenate(scores), people))
+    return tails[0], max(tails, key=lambda tail: threshold(tail, 0.01, 100)), people
 
 
 def _same_view_pairs(walks: Walks, view: str) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ class ViewResult:
 def score_closed_set(
     sheet: Sheet, protocol: str, results: list[ViewResult], names: tuple[str, ...]
 ) -> None:
-    """Each view and their mean, per condition and `mixed`. A subject's frames are resampled as one."""
+    """Each view and their mean, per condition and `mixed`. Intervals resample subjects."""
     conditions = in_order(
         sorted({str(c) for result in results for c in np.unique(result.conditions)})
     )

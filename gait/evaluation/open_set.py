@@ -13,6 +13,7 @@ import numpy as np
 Tail = tuple[float, float]
 """Centre and spread."""
 
+LEAST_PEOPLE = 8
 _TAIL_SHARES = np.geomspace(0.1, 0.001, 20)
 _NORMAL = NormalDist()
 
@@ -24,12 +25,15 @@ def best_per_person(scores: np.ndarray, people: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(scores[:, order], starts, axis=1)
 
 
-def fit_tail(stranger_scores: np.ndarray) -> Tail:
-    # With few scores, the fit keeps to the quantiles that they can show.
-    shares = _TAIL_SHARES ** min(1.0, math.log(max(len(stranger_scores), 4)) / math.log(1000))
-    observed = np.quantile(np.arctanh(stranger_scores.clip(-0.999999, 0.999999)), 1 - shares)
-    spread, centre = np.polyfit([_NORMAL.inv_cdf(1 - share) for share in shares], observed, 1)
-    return float(centre), float(spread)
+def fit_tail(stranger_scores: np.ndarray, people: int) -> Tail:
+    """Errs on the wide side, and more so the fewer the `people` behind the scores."""
+    scores = np.arctanh(stranger_scores.clip(-0.999999, 0.999999))
+    normal = [_NORMAL.inv_cdf(1 - share) for share in _TAIL_SHARES]
+    observed = np.quantile(scores, 1 - _TAIL_SHARES)
+    # A small group may hold no look-alikes, so its tail is taken to be no thinner than its bulk,
+    # and then widened by one standard error.
+    spread = max(np.polyfit(normal, observed, 1)[0], scores.std()) * (1 + (2 * people) ** -0.5)
+    return float(observed[0] - spread * normal[0]), float(spread)
 
 
 def threshold(tail: Tail, false_accept_rate: float, people: int) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations, permutations
 from typing import Literal
 
+from gait.errors import GaitError
 from gait.evaluation.comparers import Comparer
 from gait.evaluation.protocols import Trial, with_every_view
 from gait.evaluation.scoring import Cell, score_cells
@@ -27,6 +28,11 @@ def score_single_views(sheet: Sheet, trials: list[Trial], views: Views, compare:
         ("cross_view", permutations(singles, 2)),
     ):
         score_cells(sheet, {"protocol": protocol}, trials, list(cells), compare, thorough=True)
+    if not sheet.scores:
+        raise GaitError(
+            "There is no gallery walk with a probe to match against it. Each subject needs two "
+            "walks, and split.own_gallery, if it is set, must name walks that exist."
+        )
 
 
 def score_fused_views(

@@ -74,6 +74,15 @@ class Card(BaseModel):
     def simulated(self) -> bool:
         return any(data.simulated for data in self.lineage)
 
+    def describe(self) -> dict[str, Any]:
+        """For a person: without the lists of subjects and steps."""
+        trained_on = [
+            f"{data.dataset}{' (simulated)' * data.simulated}, {len(data.trained)} subjects"
+            for data in self.lineage
+        ]
+        summary = {"kind": "model", "trained_on": trained_on, "simulated": self.simulated}
+        return summary | self.model_dump(exclude={"lineage", "steps", "subjects", "settings"})
+
 
 def read_metadata(path: Path, key: str, kind: str, version: int) -> dict[str, Any]:
     """The JSON that a safetensors file of ours holds under `key`, if this release can read it."""

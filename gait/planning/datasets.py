@@ -45,7 +45,10 @@ class Dataset:
                 f"Its views are {some(self.survey.views, 20)}."
             )
             if views.isdecimal() and (meant := f"{int(views):o}") in self.survey.views:
-                message += f"\nYAML reads 0{meant} as an octal number, {views}: write {meant} or '0{meant}'."
+                message += (
+                    f"\nYAML reads 0{meant} as an octal number, {views}: write {meant} or "
+                    f"'0{meant}'."
+                )
             raise GaitError(message)
 
 
@@ -54,7 +57,7 @@ def _remembered(root: Path) -> Path:
 
 
 def find_datasets(config: Config, root: Path, rescan: bool) -> dict[str, Dataset]:
-    """Survey the sources whose files changed. A cluster job, without `rescan`, trusts the record."""
+    """Survey the sources whose files changed. Cluster jobs, without `rescan`, do not look."""
     known = json.loads(_remembered(root).read_bytes()) if _remembered(root).exists() else {}
     heights = {"oumvlp": config.data.oumvlp_height, "own": config.data.own_height}
     datasets = {}

@@ -22,7 +22,8 @@ class Encoders:
         self._user_file = Path(file).expanduser()
         if run.config.encoder and not (file.endswith(".py") and self._user_file.is_file()):
             raise GaitError(
-                f"encoder is {run.config.encoder}, but must be FILE.py:CLASS, of a file that exists. "
+                f"encoder is {run.config.encoder}, but must be FILE.py:CLASS, of a file that "
+                "exists. "
                 "docs/experiments.md has the contract."
             )
 

@@ -55,7 +55,10 @@ def cross_view(results: Results, model: str) -> Drawing:
         heat_map(axes, cells.reindex(index=views, columns=views))
         axes.set(title=condition, xlabel="Gallery view")
     grid[0].set_ylabel("Probe view")
-    caption = "Rank-1 in percent for each probe view against each gallery view. The diagonal is the same-view score."
+    caption = (
+        "Rank-1 in percent for each probe view against each gallery view. The diagonal is the "
+        "same-view score."
+    )
     return Drawing(figure, f"{results.title(model)} across views", caption, results.provenance())
 
 
@@ -81,7 +84,10 @@ def view_count(results: Results) -> Drawing:
     grid[0].set_ylabel("Rank-1 (%)")
     legend(figure, grid[0])
     subjects = scores.gallery_size.max() if len(scores) else "no"
-    caption = f"Same-view rank-1 with its 95% interval, on one fixed group: the {subjects} subjects who have every view."
+    caption = (
+        f"Same-view rank-1 with its 95% interval, on one fixed group: the {subjects} subjects who "
+        "have every view."
+    )
     return Drawing(figure, "Accuracy against the number of views", caption, results.provenance())
 
 

@@ -49,7 +49,10 @@ def validation_curves(results: Results) -> Drawing:
         axes.set_axis_off()
     figure.supylabel("Accuracy (%)")
     legend(figure, grid[0])
-    caption = f"Accuracy on held-out frames after each epoch, under {_split(results)}. Base and T share the model of the view that T starts from."
+    caption = (
+        f"Accuracy on held-out frames after each epoch, under {_split(results)}. Base and T share "
+        "the model of the view that T starts from."
+    )
     return Drawing(figure, "SMViT, Figure 7: validation curves", caption, results.provenance())
 
 

@@ -51,7 +51,10 @@ def views(results: Results) -> Table:
             )
     caption = "Accuracy in percent on single held-out frames, after the last epoch."
     if len(theirs):
-        caption += " The quoted rivals identify unseen subjects from whole walks, so they do not compare with SMViT."
+        caption += (
+            " The quoted rivals identify unseen subjects from whole walks, so they do not "
+            "compare with SMViT."
+        )
     return Table("SMViT, Table 2", caption, results.provenance(), rows)
 
 
@@ -71,7 +74,8 @@ def splits(results: Results) -> Table:
                 | {"Neighbour in training": shown(where(mixed, metric="neighbour_in_training")[:1])}
             )
     caption = (
-        f"Accuracy in percent, averaged over {len(views_in(results.scores))} view(s). The last column "
+        f"Accuracy in percent, averaged over {len(views_in(results.scores))} view(s). The "
+        "last column "
         "is the share of held-out frames whose next or previous frame was trained on."
     )
     return Table("SMViT under both splits", caption, results.provenance(), rows)

@@ -68,15 +68,13 @@ class Table:
         )
 
     def html(self) -> str:
-        table = self.frame.to_html(index=False, border=0, escape=True)
-        return (
-            (
-                f"<figure><figcaption><b>{escape(self.title)}.</b> {escape(self.caption)}</figcaption>\n"
-                f'<div class="scroll">{table}</div>\n<small>{escape(self.provenance)}</small></figure>\n'
-            )
-            .encode("ascii", "xmlcharrefreplace")
-            .decode()
+        text = (
+            f"<figure><figcaption><b>{escape(self.title)}.</b> {escape(self.caption)}</figcaption>"
+            f'<div class="scroll">{self.frame.to_html(index=False, border=0, escape=True)}</div>'
+            f"<small>{escape(self.provenance)}</small></figure>\n"
         )
+        # As entities, since a fragment cannot declare its encoding.
+        return text.encode("ascii", "xmlcharrefreplace").decode()
 
     def terminal(self) -> str:
         lines = self._lines()

@@ -55,7 +55,10 @@ def curriculum(results: Results, phase: int | None) -> Drawing:
         2: "Figure 2: phase 2, the expansion",
         None: "Figure 1: the curriculum",
     }[phase]
-    caption = "The order in which Stage 1 visits the views, from dark to light. Brackets give the step numbers."
+    caption = (
+        "The order in which Stage 1 visits the views, from dark to light. Brackets give the step "
+        "numbers."
+    )
     return Drawing(figure, f"Two-stage, {title}", caption, results.provenance())
 
 
@@ -89,5 +92,8 @@ def forgetting(results: Results) -> Drawing:
     axes.set_yticks(range(len(views)), map(view_title, views))
     axes.set(xlabel="Curriculum step", ylabel="View scored")
     figure.colorbar(image, label="Validation rank-1 (%)")
-    caption = "Every view's same-view score after each step of Stage 1; dots mark the view trained. A row that darkens after its dot is being forgotten."
+    caption = (
+        "Every view's same-view score after each step of Stage 1; dots mark the view trained. A "
+        "row that darkens after its dot is being forgotten."
+    )
     return Drawing(figure, "Stage 1 after each step", caption, results.provenance())

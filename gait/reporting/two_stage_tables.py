@@ -27,7 +27,7 @@ def _is_the_papers(results: Results) -> bool:
 def _columns(
     results: Results, scores: pd.DataFrame, models: list[str], condition: str, views: str
 ) -> dict[str, object]:
-    """Each model's score, and the published one beside it where data and protocol are the paper's."""
+    """Each model's score, and the published one where data and protocol are the paper's."""
     cells: dict[str, object] = {}
     here = where(scores, condition=condition, probe_views=views)
     comparable = _is_the_papers(results) and (
@@ -92,7 +92,10 @@ def pairs(results: Results) -> Table:
         )
         for model in ("stage2", "stage1_mean", "pixels")
     )
-    caption = f"Rank-1 in percent of Stage 2 on each pair of views; the diagonal is one view. Mean over pairs: {means}."
+    caption = (
+        "Rank-1 in percent of Stage 2 on each pair of views; the diagonal is one view. Mean over "
+        f"pairs: {means}."
+    )
     if _is_the_papers(results):
         caption += f" Published for 0°+45°: {quoted(source='two_stage', views='0+45')}."
     return Table("Two-stage, Table 2", caption, results.provenance(), rows)

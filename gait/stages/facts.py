@@ -4,6 +4,7 @@ from collections.abc import Sized
 from typing import Any
 
 from gait.data.store import Store
+from gait.files import digest
 from gait.models.card import Card
 
 
@@ -20,6 +21,7 @@ def score_facts(
         "digest": store.digest,
         "model": model,
         "trained_on": "",
+        "recipe": "",
         "split": split,
         "subjects": len(subjects),
         "split_note": split_note,
@@ -33,6 +35,7 @@ def score_facts(
     return facts | {
         "trained_on": "+".join(dict.fromkeys(data.dataset for data in card.lineage)),
         "seed": card.seed,
+        "recipe": digest([card.settings, [data.digest for data in card.lineage]]),
         "training_subjects": len(card.lineage[-1].trained),
         "parameters": card.parameters,
         "training_seconds": card.training_seconds,

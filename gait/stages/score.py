@@ -5,7 +5,6 @@ from typing import Any
 
 from gait.data.splits import Split
 from gait.data.store import Store, open_store
-from gait.errors import GaitError
 from gait.evaluation import suites
 from gait.evaluation.comparers import Comparer, by_embedding, by_pixels
 from gait.evaluation.protocols import same_condition_trials
@@ -85,8 +84,6 @@ def _score(
     trials, views = roles.trials(data, roles.of(data).scored), tuple(data.labels("view"))
     if single:
         suites.score_single_views(sheet, trials, views, compare)
-        if not sheet.scores:
-            raise GaitError(f"{data.dataset} has no gallery walk with a probe to match against it.")
     suites.score_fused_views(sheet, trials, views, compare, fusion)
 
 

@@ -5,3 +5,5 @@ nolock: true
 rerun-incomplete: true
 scheduler: greedy
 cores: all
+# Each job reports its own progress; --quiet host brings back Snakemake's block for every job.
+quiet: [rules, host]
