@@ -144,9 +144,11 @@ def shown(rows: pd.DataFrame, interval: bool = False) -> str:
 
 @cache
 def published() -> pd.DataFrame:
-    return pd.read_csv(Path(__file__).with_name("published.csv"), dtype={"views": str})
+    """`value` is the number, and `printed` its digits as they were published."""
+    table = pd.read_csv(Path(__file__).with_name("published.csv"), dtype=str)
+    return table.assign(printed=table.value, value=table.value.astype(float))
 
 
 def quoted(**wanted: Any) -> str:
     rows = where(published(), **wanted)
-    return f"{rows.value.iloc[0]:g}" if len(rows) else MISSING
+    return str(rows.printed.iloc[0]) if len(rows) else MISSING

@@ -13,7 +13,7 @@ from gait.reporting.two_stage_tables import pair_matrix, same_view_scores
 
 def curriculum(results: Results, phase: int | None) -> Drawing:
     """One of the two phases, or the whole of a curriculum that the user gave."""
-    views = views_in(results.curves, "view")
+    views = views_in(where(results.curves, curve="after_step"), "view")
     steps = list(enumerate((step[0] for step in results.facts[0]["steps"]), start=1))
     if phase:
         steps = steps[: 2 * len(views)] if phase == 1 else steps[2 * len(views) :]
