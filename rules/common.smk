@@ -38,12 +38,18 @@ def device_threads(wildcards):
     return 8 if on_cluster() else max(1, workflow.cores // max(1, len(GPUS)))
 
 
-def files_of(target):
-    def files(wildcards):
-        with plain_errors():
-            return plan.files(target)
+def plainly(function):
+    """An input function whose refusal ends the run with its message alone."""
 
-    return files
+    def checked(wildcards):
+        with plain_errors():
+            return function(wildcards)
+
+    return checked
+
+
+def files_of(target):
+    return plainly(lambda wildcards: plan.files(target))
 
 
 def score_files(stem):

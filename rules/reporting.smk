@@ -1,7 +1,7 @@
 rule join_scores:
     """Join the scores of this command's targets."""
     input:
-        scores=plan.scores,
+        scores=plainly(plan.scores),
     output:
         joined=RUN / "scores.csv",
     log:
@@ -22,7 +22,7 @@ rule join_scores:
 rule make_table:
     """One table, as CSV, Markdown, LaTeX and HTML."""
     input:
-        scores=plan.exhibit_scores,
+        scores=plainly(plan.exhibit_scores),
     output:
         csv=RUN / "tables/{table}.csv",
         markdown=RUN / "tables/{table}.md",
@@ -46,7 +46,7 @@ rule make_table:
 rule draw_figure:
     """One figure, as PNG and PDF."""
     input:
-        scores=plan.exhibit_scores,
+        scores=plainly(plan.exhibit_scores),
         stores=plan.exhibit_stores,
     output:
         png=report(RUN / "figures/{figure}.png", category="Figures"),
@@ -69,8 +69,8 @@ rule draw_figure:
 rule write_report:
     """One page with every table and figure, and where they came from."""
     input:
-        exhibits=plan.exhibit_files,
-        scores=plan.scores,
+        exhibits=plainly(plan.exhibit_files),
+        scores=plainly(plan.scores),
     output:
         page=RUN / "report.html",
     log:

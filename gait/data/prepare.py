@@ -47,7 +47,7 @@ class Stored(NamedTuple):
     offset: int
     paths_size: int
     pictures_size: int
-    count: int
+    pictures: int
 
 
 def prepare(source: Path, out: Path, plan: Preparation, processes: int = 1) -> Store:
@@ -173,7 +173,7 @@ def _require_mostly_good(source: Path, tally: Tally, most_bad_share: float) -> N
 
 
 def _require_walks(source: Path, by_sequence: dict[Sequence, list[Stored]]) -> None:
-    single = sum(sum(piece.count for piece in pieces) == 1 for pieces in by_sequence.values())
+    single = sum(sum(piece.pictures for piece in pieces) == 1 for pieces in by_sequence.values())
     if single > len(by_sequence) / 2:
         raise GaitError(
             f"Most walks under {source} have one picture. If these are GEIs, use a layout with "
@@ -190,6 +190,6 @@ def _content(pieces: list[Stored], is_gei: bool, height: int) -> tuple[np.ndarra
             paths = json.loads(spool.read(piece.paths_size))
             pictures = np.frombuffer(zlib.decompress(spool.read(piece.pictures_size)), np.uint8)
         width = network_width(height) if is_gei else height // 8
-        loaded.append((paths, pictures.reshape(piece.count, height, width)))
+        loaded.append((paths, pictures.reshape(piece.pictures, height, width)))
     joined = join(loaded, is_gei)
     return (joined[0], joined[:0]) if is_gei else (energy_image(joined), joined)

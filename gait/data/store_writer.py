@@ -56,7 +56,7 @@ def write_store(
                 joined = np.concatenate([packed for _, packed in block])
                 frames.resize(len(frames) + len(joined), axis=0)
                 frames[-len(joined) :] = joined
-                digest.update(joined)
+                digest.update(joined.data)
 
         for name in LABELS:
             _write_text(file, f"index/{name}", [getattr(sequence, name) for sequence in sequences])

@@ -40,6 +40,8 @@ _CAP = np.linspace(-np.pi / 2, np.pi / 2, 5)
 _SUBPIXEL_BITS = 4
 
 Traits = dict[str, float]
+Radius = float | tuple[float, float]
+Limb = tuple[np.ndarray, np.ndarray, Radius, Radius]
 
 
 def draw_subject(rng: np.random.Generator) -> np.ndarray:
@@ -72,7 +74,7 @@ def _limbs(t: Traits, phase: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     crown = spine(1 - t["head"], t["head_forward"])
     hips = (t["hip_width"] + coat, 0.06 + coat)
     belly = (0.9 * t["hip_width"] + coat, t["belly"] + coat)
-    limbs = [
+    limbs: list[Limb] = [
         (pelvis, waist, hips, belly),
         (waist, chest, belly, (t["shoulder_width"] + coat, t["chest"] + coat)),
         (chest, crown, t["neck"], t["neck"]),

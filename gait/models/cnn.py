@@ -5,6 +5,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 
 from gait.models.convolutions import Conv7
+from gait.models.layers import Linear
 
 CHANNELS = (1, 16, 64, 256)
 HIDDEN = 512
@@ -25,7 +26,7 @@ class GaitCnn(nn.Module):
             )
         )
         self.head = nn.Sequential(
-            nn.Linear(CHANNELS[-1] * (height // 8) * (width // 8), HIDDEN),
+            Linear(CHANNELS[-1] * (height // 8) * (width // 8), HIDDEN),
             nn.SiLU(),
             nn.Dropout(dropout),
             nn.Linear(HIDDEN, EMBEDDING_SIZE),

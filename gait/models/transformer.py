@@ -4,16 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-
-class Dropout(nn.Dropout):
-    """Dropout whose mask on the CPU takes 16 random bits a value; the built-in draws a double."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        if not (self.training and x.is_cpu and self.p > 0 and x.numel() % 4 == 0):
-            return super().forward(x)
-        bits = torch.empty(x.numel() // 4, dtype=torch.int64).random_(-(2**63), None)
-        keep = bits.view(torch.int16).view(x.shape) >= round((self.p - 0.5) * 65535)
-        return x * keep.view(torch.uint8).to(x.dtype).div_(1 - self.p)
+from gait.models.layers import Dropout, Linear
 
 
 class TransformerLayer(nn.Module):
@@ -23,12 +14,12 @@ class TransformerLayer(nn.Module):
         super().__init__()
         self.heads = heads
         self.attention_norm = nn.LayerNorm(size)
-        self.query_key_value = nn.Linear(size, 3 * size)
-        self.attention_out = nn.Linear(size, size)
+        self.query_key_value = Linear(size, 3 * size)
+        self.attention_out = Linear(size, size)
         self.feed_forward_norm = nn.LayerNorm(size)
-        self.expand = nn.Linear(size, hidden)
+        self.expand = Linear(size, hidden)
         self.dropout = Dropout(dropout)
-        self.contract = nn.Linear(hidden, size)
+        self.contract = Linear(hidden, size)
 
     def forward(self, tokens: Tensor, present: Tensor | None = None) -> Tensor:
         """`present` [batch, count] hides the other tokens from attention."""

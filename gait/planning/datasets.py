@@ -1,8 +1,8 @@
 """The run's data sets: where they are, what they hold, and the stores made of them."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from gait import budgets
 from gait.code_digest import code_digest
@@ -12,7 +12,7 @@ from gait.data.simulator import IMITATIONS
 from gait.data.sources import listing_digest
 from gait.data.survey import Survey, survey
 from gait.errors import GaitError, some
-from gait.files import digest, write_text
+from gait.files import digest
 from gait.names import DATASET_TITLES
 from gait.processes import usable_cores
 
@@ -52,13 +52,10 @@ class Dataset:
             raise GaitError(message)
 
 
-def _remembered(root: Path) -> Path:
-    return root / "data" / "sources.json"
-
-
-def find_datasets(config: Config, root: Path, rescan: bool) -> dict[str, Dataset]:
+def find_datasets(
+    config: Config, root: Path, known: dict[str, Any], rescan: bool
+) -> dict[str, Dataset]:
     """Survey the sources whose files changed. Cluster jobs, without `rescan`, do not look."""
-    known = json.loads(_remembered(root).read_bytes()) if _remembered(root).exists() else {}
     heights = {"oumvlp": config.data.oumvlp_height, "own": config.data.own_height}
     datasets = {}
     for name in config.paths or budgets.DEMO_SUBJECTS:
@@ -77,7 +74,7 @@ def find_datasets(config: Config, root: Path, rescan: bool) -> dict[str, Dataset
 
 
 def _survey(
-    name: str, source: Path, pattern: str | None, known: dict | None, rescan: bool
+    name: str, source: Path, pattern: str | None, known: dict[str, Any] | None, rescan: bool
 ) -> tuple[str, Survey]:
     layout = layout_of(name, pattern)
     if known and not rescan:
@@ -97,26 +94,3 @@ def _demo_survey(name: str) -> Survey:
         sequences,
         sequences * budgets.DEMO_FRAMES * (name != "oumvlp"),
     )
-
-
-def remember(datasets: dict[str, Dataset], root: Path) -> None:
-    record = {
-        name: {"listing": dataset.listing, "survey": asdict(dataset.survey)}
-        for name, dataset in datasets.items()
-    }
-    write_text(_remembered(root), json.dumps(record))
-
-
-def require_same_datasets(config: Config, root: Path) -> None:
-    """Refuse a command that would overwrite results with those of other data."""
-    if not _remembered(root).exists():
-        return
-    known = json.loads(_remembered(root).read_bytes())
-    real = [name for name, record in known.items() if record["listing"]]
-    if missing := [name for name in real if name not in config.paths]:
-        raise GaitError(
-            f"{root} was started with {some(missing)}, which this command does not give. "
-            f"Add --config {missing[0]}=PATH, or choose another run=NAME."
-        )
-    if not real and not config.is_demo:
-        raise GaitError(f"{root} holds the demo. Choose another run=NAME for real data.")

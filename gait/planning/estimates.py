@@ -12,6 +12,7 @@ from gait.progress import duration
 # Training samples a second on one recent core at 64x44, and how many such cores a T4 is worth.
 STAGE1_RATE, SMVIT_RATE, GEI_RATE, CLIP_RATE = 400, 500, 200, 150
 CORES_A_GPU = 25
+MOST_USEFUL_CORES = 12
 TRAINING_SHARE = 0.6
 
 
@@ -22,7 +23,8 @@ class Estimate:
     shorten: str
 
     def __str__(self) -> str:
-        return f"roughly {duration(self.seconds)} and {max(self.gigabytes, 0.1):.1f} GB"
+        time = "under 2 min" if self.seconds < 90 else f"roughly {duration(self.seconds)}"
+        return f"{time} and {max(self.gigabytes, 0.1):.1f} GB"
 
 
 def estimate(
@@ -53,4 +55,8 @@ def estimate(
         )
         disk, shorten = encoders.data.survey.sequences * 0.5 * 16e-6, "budget=quick"
     seeds = len(config.seeds)
-    return Estimate(seeds * work / (CORES_A_GPU if gpus else usable_cores()), seeds * disk, shorten)
+    return Estimate(
+        seeds * work / (CORES_A_GPU if gpus else min(usable_cores(), MOST_USEFUL_CORES)),
+        seeds * disk,
+        shorten,
+    )

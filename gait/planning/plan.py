@@ -11,10 +11,11 @@ from gait.errors import GaitError, some
 from gait.files import file_digest
 from gait.planning import exhibits
 from gait.planning.calls import call
-from gait.planning.datasets import find_datasets, require_same_datasets
+from gait.planning.datasets import find_datasets
 from gait.planning.encoders import SECTIONS, Encoders
 from gait.planning.estimates import Estimate, estimate
 from gait.planning.exhibits import Exhibit
+from gait.planning.record import read_record, require_comparable, require_same_datasets
 from gait.planning.run import Run, Wildcards
 from gait.planning.scoring import Scoring
 from gait.planning.smvit import Smvit
@@ -23,6 +24,7 @@ from gait.progress import duration
 
 MODELS = ("two_stage", "stage1_all", "smvit", *SECTIONS)
 PARTIAL_TARGETS = ("preprocess", "stage1", "embed", "stage2")
+REPORTING_TARGETS = ("all", "tables", "figures", "report")
 LONGEST_DEFAULT_ON_A_CPU = 2 * 3600
 
 
@@ -38,8 +40,11 @@ class Plan:
     ) -> None:
         config = load_config(raw_config)
         self.root = Path("results") / (config.run or ("demo" if config.is_demo else "main"))
-        require_same_datasets(config, self.root)
-        self.run = run = Run(config, self.root, find_datasets(config, self.root, is_main_process))
+        record = read_record(self.root)
+        require_same_datasets(config, self.root, record)
+        datasets = find_datasets(config, self.root, record.get("datasets", {}), is_main_process)
+        self.run = run = Run(config, self.root, datasets)
+        require_comparable(run, record)
         self.two_stage, self.smvit, self.encoders = TwoStage(run), Smvit(run), Encoders(run)
         self.scoring = Scoring(run, self.two_stage, self.encoders)
         self._targets, self._gpus = targets, gpus
@@ -85,7 +90,7 @@ class Plan:
     def models(self) -> list[str]:
         """The models of this command: those named, and the defaults if it asks for more."""
         targets = {*self._targets()} or {"all"}
-        if targets & {"all", "tables", "figures", "report"} or not targets & {*MODELS}:
+        if targets & {*REPORTING_TARGETS} or not targets & {*MODELS}:
             return [model for model in MODELS if not self.left_out(model)]
         return [model for model in MODELS if model in targets]
 

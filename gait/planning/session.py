@@ -15,8 +15,8 @@ from gait.data.store import open_store
 from gait.errors import GaitError
 from gait.files import digest, stamp, write_text
 from gait.hardware import describe_machine, keep_freed_memory
-from gait.planning.datasets import remember
-from gait.planning.plan import MODELS, PARTIAL_TARGETS, Plan
+from gait.planning.plan import MODELS, REPORTING_TARGETS, Plan
+from gait.planning.record import keep_record
 from gait.processes import usable_cores
 from gait.reporting.summary import closing_summary
 from gait.stages.dispatch import Request, run_request
@@ -56,7 +56,7 @@ class Session:
             raise GaitError(
                 f"Another run is writing to {plan.root}. Wait for it, or choose another run=NAME."
             ) from None
-        remember(plan.run.datasets, plan.root)
+        keep_record(plan.run)
         self._write_config()
         self._workers = workers = Workers(self._gpus)
 
@@ -65,7 +65,7 @@ class Session:
             raise KeyboardInterrupt
 
         signal.signal(signal.SIGINT, interrupt)
-        self._reports_scores = not targets or not targets <= set(PARTIAL_TARGETS)
+        self._reports_scores = not targets or bool(targets & {*MODELS, *REPORTING_TARGETS})
         self._announce(bool(targets & set(MODELS)))
 
     def _announce(self, models_were_named: bool) -> None:

@@ -88,7 +88,14 @@ def forgetting(results: Results) -> Drawing:
         for n, step in enumerate(results.facts[0]["steps"], 1)
         for view in step
     ]
-    axes.scatter(*zip(*trained, strict=True), s=12, color="white", edgecolor="black", linewidth=0.6)
+    axes.scatter(
+        [n for n, _ in trained],
+        [row for _, row in trained],
+        s=12,
+        color="white",
+        edgecolor="black",
+        linewidth=0.6,
+    )
     axes.set_yticks(range(len(views)), map(view_title, views))
     axes.set(xlabel="Curriculum step", ylabel="View scored")
     figure.colorbar(image, label="Validation rank-1 (%)")

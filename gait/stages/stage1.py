@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from torch import nn
 
 from gait.data.store import Store, open_store
 from gait.models.card import Card, Network
@@ -48,11 +49,13 @@ def train_step(
     data, compute = open_store(store), choose_compute(precision)
     split = roles.of(data)
     seed_everything(seed, "stage1")
-    shape = {"height": data.height, "width": data.width, "dropout": settings.dropout}
-    network, earlier = GaitCnn(data.height, data.width, settings.dropout), None
     if previous:
         networks, earlier = load_networks(previous)
-        network.load_state_dict(networks["encoder"].state_dict())
+        network, design = networks["encoder"], earlier.networks["encoder"]
+    else:
+        shape = {"height": data.height, "width": data.width, "dropout": settings.dropout}
+        design = Network(architecture="cnn", arguments=shape)
+        network, earlier = GaitCnn(data.height, data.width, settings.dropout), None
 
     samples = data.of_subjects(split.train)
     in_step = samples.view.isin(views).to_numpy()
@@ -99,7 +102,7 @@ def train_step(
     seconds = history.seconds + time.monotonic() - started
     card = Card(
         model=model,
-        networks={"encoder": Network(architecture="cnn", arguments=shape)},
+        networks={"encoder": design},
         inputs="gei",
         height=data.height,
         width=data.width,
@@ -113,7 +116,7 @@ def train_step(
     save_networks(checkpoint, {"encoder": network}, card)
 
 
-def _embed(network: GaitCnn, data: Store, rows: np.ndarray, compute: Compute) -> np.ndarray:
+def _embed(network: nn.Module, data: Store, rows: np.ndarray, compute: Compute) -> np.ndarray:
     with compute.autocast():
         inputs = GeiInputs(data.geis[rows], compute)
         return infer(Embedder(network).encode, inputs, np.arange(len(rows)))

@@ -49,12 +49,14 @@ def train_group(
     )
     split = roles.of(data)
     seed_everything(seed, "stage2")
-    shape = {"size": stage1.values.shape[1]}
-    shape |= settings.model_dump(include={"layers", "heads", "feed_forward", "dropout"})
-    network, earlier = ReEmbedder(**shape), None
     if previous:
         networks, earlier = load_networks(previous)
-        network.load_state_dict(networks["re_embedder"].state_dict())
+        network, design = networks["re_embedder"], earlier.networks["re_embedder"]
+    else:
+        shape = {"size": stage1.values.shape[1]}
+        shape |= settings.model_dump(include={"layers", "heads", "feed_forward", "dropout"})
+        design = Network(architecture="re_embedder", arguments=shape)
+        network, earlier = ReEmbedder(**shape), None
 
     samples = data.of_subjects(split.train)
     walks = walks_of(samples[samples.view.isin(views)], split.train)
@@ -86,7 +88,7 @@ def train_group(
     step = finish_step(views, history, {"+".join(views): history.scores[history.kept - 1]})
     update = {
         "model": "stage2",
-        "networks": {"re_embedder": Network(architecture="re_embedder", arguments=shape)},
+        "networks": {"re_embedder": design},
         "settings": stage1.card.settings | {"stage2": settings.model_dump()},
         "changes": stage1.card.changes + changes,
         "training_seconds": before.training_seconds + history.seconds,
