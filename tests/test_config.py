@@ -1,0 +1,64 @@
+import pytest
+import yaml
+
+from gait.config import Config, load_config
+from gait.errors import GaitError
+from gait.settings import Recipe, Section
+from tests.running import CHECKOUT
+
+SHIPPED = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
+
+
+@pytest.mark.parametrize("given", [{}, {"casia_b": "b"}, {"oumvlp": "o", "budget": "quick"}])
+def test_the_shipped_file_changes_no_default(given):
+    assert load_config(SHIPPED | given) == load_config(given)
+
+
+def test_the_shipped_file_and_the_manual_name_every_key():
+    manual = (CHECKOUT / "docs/config.md").read_text()
+    assert SHIPPED.keys() == Config.model_fields.keys()
+    for name, section in Config():
+        assert f"`{name}`" in manual
+        if isinstance(section, Section):
+            keys = type(section).model_fields.keys()
+            assert keys - SHIPPED[name].keys() <= Recipe.model_fields.keys()
+            assert [key for key in keys if f"`{key}`" not in manual] == []
+
+
+def test_values_as_people_type_them():
+    typed = (
+        "{stage1: {learning_rate: 1e-4, curriculum: ['090', 090, 72, [0, door]]}, seeds: 3, run: 7}"
+    )
+    config = load_config(yaml.safe_load(typed))
+    assert (config.stage1.learning_rate, config.seeds, config.run) == (1e-4, (3,), "7")
+    assert config.stage1.curriculum == (("90",), ("90",), ("72",), ("0", "door"))
+    nested = load_config({"smvit": {"epochs": "2", "ablation": "true", "views": "null"}}).smvit
+    assert (nested.epochs, nested.ablation, nested.views) == (2, True, None)
+
+
+def test_the_users_values_beat_the_budgets_and_the_demo_never_reaches_real_data():
+    quick = load_config({"casia_b": "b", "budget": "quick", "smvit": {"epochs": 9}})
+    assert (quick.smvit.epochs, quick.smvit.frames_per_walk) == (9, 3)
+    assert load_config({"casia_b": "b"}) == Config(casia_b="b")
+    assert load_config({}).stage1.epochs < Config().stage1.epochs
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"casiab": "x"}, r"no key casiab\. Did you mean casia_b\?"),
+        ({"casiab": None}, "no key casiab"),
+        ({"stage2": {"layer": 3}}, r"Did you mean stage2\.layers\?"),
+        ({"frames_per_walk": 3}, r"Did you mean smvit\.frames_per_walk\?"),
+        ({"stage1": {"epochs": 0}}, r"stage1\.epochs is 0: input should be greater than 0"),
+        ({"stage1": 3}, "stage1 is a section"),
+        ({"stage2": {"heads": 7}}, "heads must divide"),
+        ({"seeds": [1, 1]}, "different seeds"),
+        ({"run": "../x"}, "use letters"),
+        ({"own": "x"}, "own and layout go together"),
+        ({"casia_b": "b", "train_on": {"parts": "own"}}, "no path is given for own"),
+    ],
+)
+def test_mistakes_are_named(typed, message):
+    with pytest.raises(GaitError, match=message):
+        load_config(typed)

@@ -1,0 +1,174 @@
+"""A user's encoder, fine-tuning, `gait evaluate` and `gait compare`."""
+
+import io
+import re
+import shlex
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+
+from gait.data.simulator import simulate
+from gait.errors import GaitError
+from gait.evaluation.intervals import Tally
+from gait.evaluation.sheet import Sheet
+from gait.models.card import read_card
+from gait.models.model_file import load_networks
+from gait.models.user_encoder import build_user_encoder, check_contract
+from gait.reporting.results import where
+from tests.running import CHECKOUT, Project, gait
+
+LAYOUT = "{subject}/{view}_{walk}/*.png"
+
+
+def test_the_documented_steps_train_and_compare_the_example(own_run, tmp_path, monkeypatch):
+    page = (CHECKOUT / "docs/experiments.md").read_text().replace("\\\n", "")
+    commands = re.findall(r"^gait .*", "".join(re.findall(r"```sh\n(.*?)```", page, re.S)), re.M)
+    project = Project(
+        tmp_path, own_run.config | {"encoder": None, "parts_gei": {"batches": 5, "channels": 4}}
+    )
+    project.copy_example()
+    monkeypatch.chdir(tmp_path)
+    for command in commands:
+        _, verb, *arguments = shlex.split(command.replace("batches: 1000", "batches: 5"))
+        output = project.run(*arguments) if verb == "run" else gait(verb, *arguments).out
+    assert len(commands) >= 4 and "GEINet (yours)" in output and r"\pm" in output
+    tuned = where(pd.read_csv("results/tune-a/scores.csv"), model="encoder")
+    assert set(tuned.split) == {"validation"}
+
+
+def test_the_examples_normalisation_is_torchs():
+    norm = build_user_encoder(f"{CHECKOUT}/examples/geinet.py:GEINet", 64, 44).features[3]
+    maps = 50 * torch.randn(2, 18, 5, 5)
+    torch.testing.assert_close(norm(maps), torch.nn.LocalResponseNorm(5)(maps))
+
+
+NET = """
+import torch
+class Net(torch.nn.Conv2d):
+    def __init__(self, height, width):
+        super().__init__(1, 4, 3)
+    def forward(self, geis):
+        return super().forward(geis){}
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("import no_such_module", "cannot be imported"),
+        ("def broken(:", "SyntaxError"),
+        ("", "no attribute 'Net'"),
+        (NET.format(""), r"returns the shape \[2, 4, 62, 42\]"),
+        (NET.format(".mean((2, 3)).T"), "returns the shape"),
+        (NET.format(", 1"), "returns a tuple"),
+        (NET.format(".view(7, 7)"), "fails on"),
+    ],
+)
+def test_a_broken_encoder_is_reported_with_the_contract(tmp_path, code, cause):
+    (tmp_path / "net.py").write_text(code)
+    name = f"{tmp_path}/net.py:Net"
+    with pytest.raises(GaitError, match=rf"(?s){cause}.*\[batch, 1, height, width\]"):
+        check_contract(name, build_user_encoder(name, 64, 44), 64, 44)
+
+
+def test_a_broken_encoder_stops_the_run_before_any_training(own_run, tmp_path):
+    (tmp_path / "net.py").write_text(NET.format(""))
+    project = Project(tmp_path, own_run.config | {"encoder": "net.py:Net"})
+    assert "returns the shape" in project.run(fails=True)
+    assert not list(project.results.glob("**/*.safetensors"))
+
+
+def test_loading_imports_no_code_unless_it_is_named(own_run, monkeypatch):
+    monkeypatch.chdir(own_run.folder)
+    with pytest.raises(GaitError, match=r"--encoder FILE\.py:GEINet"):
+        load_networks(own_run.model("encoder"))
+
+
+@pytest.mark.parametrize("name", ["parts_gei", "two_stage"])
+def test_fine_tuning_starts_from_the_model_and_remembers_its_subjects(
+    own_run, simulated, tmp_path, name
+):
+    still = {"learning_rate": 1e-9, "batch_size": 8}
+    project = Project(tmp_path, own_run.config | {"own": None, "layout": None, "encoder": None})
+    project.run(
+        f"results/main/models/{name}.safetensors",
+        casia_b=str(simulated / "casia_b"),
+        init_from=str(own_run.model(name)),
+        parts_gei=still | {"batches": 2, "channels": 99},
+        stage1=still | {"curriculum": [90]},
+        stage2=still | {"groups": [[0, 90]], "layers": 1},
+    )
+    before, after = (safetensors.torch.load_file(run.model(name)) for run in (own_run, project))
+    for key in (key for key in before if key.endswith("weight")):
+        torch.testing.assert_close(after[key], before[key])
+    assert [data.dataset for data in read_card(project.model(name)).lineage] == ["own", "casia_b"]
+
+
+def test_a_model_that_saw_the_test_subjects_is_refused(own_run, simulated, tmp_path):
+    # Under other names the same people fall into other parts of the split.
+    for person in (simulated / "own").iterdir():
+        shutil.copytree(person, tmp_path / "renamed" / f"x{person.name}")
+    project = Project(
+        tmp_path, own_run.config | {"own": "renamed", "init_from": str(own_run.model("parts_gei"))}
+    )
+    assert "was trained on test subjects" in project.run("parts_gei", fails=True)
+
+
+def test_evaluate_scores_only_unseen_subjects(own_run, simulated, tmp_path):
+    model, out = own_run.model("parts_gei"), tmp_path / "scores.csv"
+    answer = gait("evaluate", model, simulated / "own", "--layout", LAYOUT, "--out", out)
+    assert "Left out: 27 subjects" in answer.err and re.search(
+        r"cross_view +nm +18 +5\.6 ", answer.out
+    )
+    assert set(pd.read_csv(out).model) == {"pixels", "parts_gei"}
+    answer = gait("evaluate", own_run.model("parts_clips"), simulated / "casia_c")
+    assert re.search(r"same_view +fb +3 +33\.3 ", answer.out)
+    simulate("oumvlp", tmp_path / "geis", 3)
+    assert (
+        "needs silhouette frames"
+        in gait("evaluate", own_run.model("parts_clips"), tmp_path / "geis").error
+    )
+
+
+def write_run(folder, right, names=None):
+    """A run of `parts_gei` in which each subject has one probe."""
+    facts = {
+        "dataset": "own",
+        "model": "parts_gei",
+        "trained_on": "own",
+        "split": "test",
+        "seed": 0,
+    }
+    sheet = Sheet(facts=facts | {"notes": [], "digest": "", "recipe": "", "subjects": len(right)})
+    place = {"protocol": "cross_view", "condition": "nm", "views": 1}
+    tally = Tally(np.array(right, float), np.ones(len(right)))
+    sheet.add_subjects(place, "rank1", tally, names or [f"{n:03}" for n in range(len(right))])
+    sheet.write(folder / "scores/parts_gei/own.csv")
+    return folder
+
+
+def test_compare_pairs_the_subjects(tmp_path):
+    right = np.arange(100) < 50
+    runs = [write_run(tmp_path / "a", right), write_run(tmp_path / "b", np.arange(100) < 60)]
+    runs.append(write_run(tmp_path / "c", np.arange(100) >= 40))
+    table = pd.read_csv(io.StringIO(gait("compare", *runs, "--format", "csv").out))
+    assert table.Score.tolist() == [50, 60, 60]
+    # Ten subjects gained and none lost; against fifty gained and forty lost.
+    assert table.loc[1, ["Low", "High"]].tolist() == pytest.approx([4.5, 16], abs=1.1)
+    assert table.loc[2, ["Low", "High"]].tolist() == pytest.approx([-8.5, 28.5], abs=1.6)
+    assert table.Verdict[1:].tolist() == ["better", "not shown to differ"]
+    assert "| +10.0 |" in gait("compare", *runs, "--format", "markdown").out
+    others = write_run(tmp_path / "d", right, [f"x{n}" for n in range(100)])
+    assert "different test subjects" in gait("compare", runs[0], others).error
+
+
+def test_compare_gives_the_scores_of_the_run(own_run):
+    arguments = ["--model", "stage1_mean", "--model", "stage2", "--views", 2, "--format", "csv"]
+    table = pd.read_csv(io.StringIO(gait("compare", own_run.results, *arguments).out))
+    scores = where(own_run.scores(), probe_views="mean2", metric="rank1", protocol="same_view")
+    expected = [where(scores, model=model).value.item() for model in ("stage1_mean", "stage2")]
+    assert table.Score.tolist() == pytest.approx(expected, abs=0.051)

@@ -1,0 +1,142 @@
+"""What happens to long runs: kills, a second run, a full disk, damaged files."""
+
+import errno
+import json
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import h5py
+import numpy as np
+import psutil
+import pytest
+import safetensors.numpy
+
+from gait import hardware
+from gait.files import atomic
+from gait.models.card import METADATA_KEY, read_card
+from gait.planning.calls import call
+from gait.stages import dispatch
+from gait.stages.job import Job
+from gait.workers import Workers
+from tests.running import Project, gait
+
+SCORES = "results/main/scores/stage1/own.csv"
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.02)
+
+
+def test_the_same_command_carries_on_after_any_kill(own_run, tmp_path):
+    project = Project(tmp_path, own_run.config)
+    stops = {
+        1: lambda run, _: os.killpg(run.pid, signal.SIGKILL),
+        2: lambda run, _: run.kill(),
+        3: lambda run, _: os.killpg(run.pid, signal.SIGINT),
+        4: lambda _, children: [child.kill() for child in children],
+    }
+    for step, stop in stops.items():
+        run = project.start(SCORES)
+        wait_for(lambda step=step: list(project.results.glob(f"benchmarks/stage1/0{step}-*")), run)
+        children = psutil.Process(run.pid).children(recursive=True)
+        stop(run, children)
+        assert "Traceback" not in run.communicate()[0]
+        _, alive = psutil.wait_procs(children, timeout=1)
+        assert children and all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    project.run(SCORES)
+    assert (tmp_path / SCORES).read_text() == (own_run.folder / SCORES).read_text()
+
+
+def test_one_run_at_a_time_in_each_folder(own_run, tmp_path):
+    project = Project(tmp_path, own_run.config | {"parts_gei": {"batches": 10**6, "channels": 4}})
+    first = project.start("parts_gei", "--cores", "1")
+    try:
+        wait_for((project.results / "config.yaml").exists, first)
+        assert "Another run is writing to results/main" in project.run("parts_gei", fails=True)
+        project.run("preprocess", "--config", "run=other")
+        assert first.poll() is None
+    finally:
+        os.killpg(first.pid, signal.SIGKILL)
+        first.communicate()
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(OSError), atomic(tmp_path / "file") as scratch:
+        scratch.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("file", ["data/own.h5", "checkpoints/stage1/01-090.safetensors"])
+def test_a_full_disk_is_said_and_survived(own_run, tmp_path, file):
+    project = Project(tmp_path, own_run.config)
+    target = project.results / file
+    target.parent.mkdir(parents=True)
+    target.with_name(f".{target.name}.partial").symlink_to("/dev/full")
+    assert "The disk is full" in project.run(f"results/main/{file}", fails=True)
+    assert not target.exists()
+    project.run(f"results/main/{file}")
+    assert gait("inspect", target).error is None
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (RuntimeError("CUDA out of memory."), "Lower parts_clips.batch_size or parts_clips.clips."),
+        (MemoryError(), "Out of memory"),
+        (ZeroDivisionError("oops"), "The traceback is in"),
+    ],
+)
+def test_a_failed_job_explains_itself_and_logs_the_traceback(tmp_path, monkeypatch, error, message):
+    def fail(job, **arguments):
+        raise error
+
+    monkeypatch.setattr(dispatch, "_stage", lambda name: fail)
+    key = call("encoders:train_encoder", model="parts_clips")
+    assert message in dispatch.run_request(dispatch.Request(key, {}, Job(), tmp_path / "job.log"))
+    assert "raise error" in (tmp_path / "job.log").read_text()
+
+
+def note_device(job, *, folder):
+    """A stage that ends only when two run at once."""
+    folder = Path(folder)
+    (folder / os.environ["CUDA_VISIBLE_DEVICES"]).touch()
+    for _ in range(1000):
+        if len(list(folder.glob("gpu*"))) < 2:
+            time.sleep(0.02)
+
+
+def test_concurrent_jobs_get_distinct_gpus(tmp_path, monkeypatch):
+    monkeypatch.setattr(hardware, "_installed_gpus", lambda: ["T4"] * 4)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "gpu3,gpu1,-1,gpu0")
+    workers = Workers(hardware.visible_gpus())
+    key = json.dumps({"stage": f"{__name__}:note_device", "arguments": {"folder": str(tmp_path)}})
+    with ThreadPoolExecutor(3) as pool:
+        requests = [dispatch.Request(key, {}, Job(), tmp_path / f"{n}.log") for n in range(3)]
+        assert list(pool.map(workers.run, requests)) == [None] * 3
+    workers.stop()
+    assert sorted(path.name for path in tmp_path.glob("gpu*")) == ["gpu1", "gpu3"]
+
+
+def test_damaged_foreign_and_newer_files_are_refused_by_name(own_run, tmp_path):
+    store, model = own_run.results / "data/own.h5", own_run.model("parts_gei")
+    (tmp_path / "cut.h5").write_bytes(store.read_bytes()[:-999])
+    (tmp_path / "cut.safetensors").write_bytes(model.read_bytes()[:-999])
+    h5py.File(tmp_path / "foreign.h5", "w").close()
+    safetensors.numpy.save_file({"x": np.zeros(1)}, tmp_path / "foreign.safetensors")
+    (tmp_path / "newer.h5").write_bytes(store.read_bytes())
+    with h5py.File(tmp_path / "newer.h5", "r+") as file:
+        file.attrs["version"] = 2
+    card = {METADATA_KEY: read_card(model).model_copy(update={"version": 2}).model_dump_json()}
+    safetensors.numpy.save_file({"x": np.zeros(1)}, tmp_path / "newer.safetensors", card)
+    causes = {"cut": "cut off", "foreign": "not a multiview-gait", "newer": "Upgrade"}
+    for path in tmp_path.iterdir():
+        error = gait("inspect", path).error
+        assert path.name in error and causes[path.stem] in error

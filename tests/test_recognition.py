@@ -1,0 +1,236 @@
+"""Using a trained model through the command and the API."""
+
+import json
+import pickle
+import shutil
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+import gait as api
+from gait.data.simulator import simulate
+from gait.data.store import open_store
+from gait.recognition.gallery_file import read_gallery
+from gait.stages.embed import fuser
+from gait.stages.embedding_file import read_embeddings
+from tests.running import gait
+from tests.sources import encode, masks, photograph, write_tree, zipped
+
+MODELS = ["two_stage", "parts_gei", "parts_clips", "encoder"]
+
+
+@pytest.fixture(scope="module")
+def people(tmp_path_factory):
+    """24 walkers that no model has seen."""
+    root = tmp_path_factory.mktemp("people") / "walkers"
+    simulate("own", root, 24, frames=5, seed=7)
+    return root
+
+
+@pytest.fixture(scope="module")
+def model(own_run):
+    return own_run.model("parts_gei")
+
+
+@pytest.fixture(scope="module")
+def enrolled(people, model, tmp_path_factory):
+    """The first twelve, without their fourth walks."""
+    folder = tmp_path_factory.mktemp("enrolled")
+    for person in sorted(people.iterdir())[:12]:
+        shutil.copytree(
+            person, folder / "staff" / person.name, ignore=shutil.ignore_patterns("*_4")
+        )
+    answer = gait("enroll", folder / "gallery", "--people", folder / "staff", "--model", model)
+    assert "12 people and 108 walks" in answer.out
+    return folder / "gallery"
+
+
+@pytest.fixture
+def gallery(enrolled, tmp_path):
+    return shutil.copy(enrolled, tmp_path / "gallery")
+
+
+def load(own_run, name):
+    return api.load_model(own_run.model(name), own_run.config["encoder"])
+
+
+def test_people_are_found_and_strangers_are_unknown(people, gallery, model):
+    loaded, opened = api.load_model(model), api.Gallery(gallery)
+    walks = {person.name: sorted(person.glob("*_4")) for person in sorted(people.iterdir())}
+    answers = {name: opened.identify(loaded, *walks[name]) for name in walks}
+    known, strangers = list(walks)[:12], list(walks)[12:]
+    assert sum(answers[name].candidates[0].name == name for name in known) >= 8
+    assert sum(answers[name].match is None for name in strangers) >= 11
+    assert loaded.threshold(10_000) > loaded.threshold(100) > loaded.threshold(1)
+
+
+def test_identify_and_verify_from_the_command(people, gallery, model):
+    walk = people / "walker003/090_1"
+    answer = json.loads(gait("identify", gallery, walk, "--model", model, "--top", 2, "--json").out)
+    assert list(answer) == ["match", "threshold", "candidates"]
+    assert answer["match"] == "walker003" and len(answer["candidates"]) == 2
+    assert answer["candidates"][0] == {"name": "walker003", "score": pytest.approx(1)}
+    assert gait("verify", walk, walk, "--model", model).out.startswith("same person")
+    assert gait("verify", walk, people / "walker020/054_1", "--model", model).out.startswith("not")
+
+
+def test_a_tie_between_two_people_is_no_match(people, gallery, model):
+    walk = people / "walker003/090_1"
+    gait("enroll", gallery, "twin", walk, "--model", model)
+    assert gait("identify", gallery, walk, "--model", model).out.startswith("unknown")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_embeddings_are_the_workflows_in_any_order(own_run, simulated, name):
+    loaded, store = load(own_run, name), open_store(own_run.results / "data/own.h5")
+    stored = read_embeddings(
+        own_run.results / f"embeddings/{name.replace('two_stage', 'stage1')}/own.h5"
+    )
+    rows = stored.rows[:3]
+    walks = [
+        simulated / f"own/{r.subject}/{r.view:0>3}_{r.walk}"
+        for r in store.index.loc[rows].itertuples()
+    ]
+    embed = fuser(stored, loaded.network.re_embedder)
+    assert loaded.embed_each(walks) == pytest.approx(embed(rows[:, None]), abs=1e-5)
+    assert loaded.embed(*walks) == pytest.approx(embed(rows[None])[0], abs=1e-5)
+    assert len({loaded.embed(*order).tobytes() for order in permutations(walks)}) == 1
+
+
+def test_a_walk_in_any_form_embeds_alike(people, model, tmp_path):
+    loaded, folder = api.load_model(model), people / "walker001/090_1"
+    walk = loaded.read(folder)
+    forms = {
+        "walk.zip": zipped({f"w/{path.name}": path.read_bytes() for path in folder.iterdir()}),
+        "walk.pkl": pickle.dumps(np.unpackbits(walk.frames, axis=2) * np.uint8(255)),
+        "gei.png": encode(walk.gei),
+    }
+    for path in write_tree(tmp_path, forms).iterdir():
+        assert np.array_equal(loaded.embed(path), loaded.embed(folder))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_onnx_agrees_with_pytorch(own_run, people, tmp_path, name):
+    out, loaded = tmp_path / "model.onnx", load(own_run, name)
+    assert (
+        gait("export", own_run.model(name), out, "--encoder", own_run.config["encoder"]).error
+        is None
+    )
+    session = onnxruntime.InferenceSession(out)
+    inputs = np.stack([loaded.inputs(walk) for walk in sorted(people.glob("*/*"))[:42]])
+    for batch, views in ((1, 1), (5, 2), (2, 3), (3, 14)):
+        walks = inputs[: batch * views].reshape(batch, views, *inputs.shape[1:])
+        expected = loaded.network.cpu()(torch.from_numpy(walks)).numpy()
+        assert session.run(None, {"walks": walks})[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_removing_a_person_removes_their_data(gallery):
+    before = read_gallery(gallery)
+    theirs = before.embeddings[before.names.index("walker005")].tobytes()
+    assert theirs in gallery.read_bytes()
+    assert "Did you mean walker005" in gait("remove", gallery, "walker001", "Walker005").error
+    gait("remove", gallery, "walker005")
+    left = b"".join(path.read_bytes() for path in gallery.parent.iterdir())
+    assert theirs not in left and b"walker005" not in left
+    assert len(json.loads(gait("list", gallery, "--json").out)) == 11
+    assert stat.S_IMODE(gallery.stat().st_mode) == 0o600
+
+
+def test_writers_at_once_lose_nobody(people, model, tmp_path):
+    loaded, opened = api.load_model(model), api.Gallery(tmp_path / "new")
+    walk = loaded.read(people / "walker001/090_1")
+
+    def enrol_and_read(number):
+        opened.enroll(loaded, {f"p{number}": [walk, walk]})
+        return opened.people()[f"p{number}"]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(enrol_and_read, range(24))) == [1] * 24
+    assert len(opened.people()) == 24
+
+
+def test_calibrating_on_the_gallery(people, gallery, model):
+    refusal = gait("calibrate", gallery, "--model", model).error
+    assert "12 people are too few" in refusal and "--false-accept-rate 0.084" in refusal
+    report = json.loads(
+        gait("calibrate", gallery, "--model", model, "--false-accept-rate", 0.1, "--json").out
+    )
+    assert report["false_accepts"] <= 0.1 and 0 < report["false_rejects"] < 1
+    answer = api.Gallery(gallery).identify(api.load_model(model), people / "walker001/090_4")
+    assert answer.threshold == report["threshold"] != api.load_model(model).threshold(12)
+
+
+def test_real_walks_get_a_warning_from_a_simulated_model(people, gallery, model, tmp_path):
+    unmarked = write_tree(tmp_path / "walk", {f"{n}.png": encode(m) for n, m in enumerate(masks())})
+    assert (
+        "trained on simulated walkers" in gait("identify", gallery, unmarked, "--model", model).err
+    )
+    assert not gait("identify", gallery, people / "walker001/090_4", "--model", model).err
+
+
+def test_bad_input_is_named_and_changes_nothing(
+    own_run, casia_run, people, gallery, model, tmp_path
+):
+    walk, before = people / "walker001/090_4", gallery.read_bytes()
+    write_tree(
+        tmp_path, {"photo.jpg": encode(photograph(), "JPEG"), "one/1.png": encode(masks()[0])}
+    )
+    write_tree(
+        tmp_path,
+        {
+            "grey.png": encode(photograph(colour=False)),
+            "gei.png": encode(api.load_model(model).read(walk).gei),
+        },
+    )
+    (tmp_path / "empty").mkdir()
+    for source, cause in {
+        tmp_path / "empty": "is empty",
+        tmp_path / "photo.jpg": "a colour photograph",
+        tmp_path / "grey.png": "a grey photograph",
+        tmp_path / "one": "only one frame",
+        tmp_path / "one/1.png": "only one frame",
+        tmp_path / "nowhere": "does not exist",
+    }.items():
+        assert cause in gait("identify", gallery, source, "--model", model).error
+        assert cause in gait("enroll", gallery, "new", walk, source, "--model", model).error
+    assert "holds 12 walks" in gait("identify", gallery, walk.parent, "--model", model).error
+    for other, cause in {
+        casia_run.model("smvit"): "wrong kind of model",
+        own_run.model("two_stage"): "another model",
+    }.items():
+        assert cause in gait("identify", gallery, walk, "--model", other).error
+        assert cause in gait("enroll", gallery, "new", walk, "--model", other).error
+    assert (
+        "wrong kind of model"
+        in gait("classify", walk / "001.png", "--view", 90, "--model", model).error
+    )
+    assert (
+        "needs silhouette frames"
+        in gait("verify", walk, tmp_path / "gei.png", "--model", own_run.model("parts_clips")).error
+    )
+    assert (
+        "not a multiview-gait gallery" in gait("enroll", model, "new", walk, "--model", model).error
+    )
+    assert "does not end in .onnx" in gait("export", model, gallery).error
+    assert gallery.read_bytes() == before
+    gait("remove", gallery, *api.Gallery(gallery).people())
+    assert "is empty" in gait("identify", gallery, walk, "--model", model).error
+
+
+def test_prepare_inspect_and_init(simulated, own_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "CASIA-C (simulated)" in gait("prepare", simulated / "casia_c", "c.h5").out
+    facts = json.loads(gait("inspect", "c.h5", "--json", "--sheet", "sheet.png").out)
+    walks = len(list(simulated.glob("casia_c/*/*")))
+    counts = [facts[key] for key in ("subjects", "sequences", "frames", "skipped", "views")]
+    assert counts == [3, walks, 5 * walks, 0, [90]] and (tmp_path / "sheet.png").exists()
+    assert (
+        "trained_on: own (simulated), 27 subjects" in gait("inspect", own_run.model("encoder")).out
+    )
+    assert gait("init").error is None and "# Data:" in (tmp_path / "config.yaml").read_text()
+    assert "exists already" in gait("init").error

@@ -1,0 +1,48 @@
+"""Published scores stand beside ours only where the data and the protocol are the paper's."""
+
+import pytest
+
+from gait.evaluation.sheet import Sheet
+from gait.reporting import two_stage_tables
+from gait.reporting.results import Results
+
+
+def results(folder, **facts):
+    files = []
+    for model in ("stage1", "stage2"):
+        usual = {"dataset": "oumvlp", "trained_on": "oumvlp", "split": "test", "subjects": 2000}
+        usual |= {"model": model, "seed": 0, "simulated": False, "split_note": "", "notes": []}
+        sheet = Sheet(facts=usual | facts)
+        for views, test, validation in (("0", 80, 0), ("0+15+30", 99, 90), ("0+15+45", 95, 97)):
+            place = {"protocol": "same_view", "condition": "nm", "probe_views": views}
+            place["views"] = views.count("+") + 1
+            sheet.add_count(place, "rank1_mated", test, 100)
+            if validation:
+                sheet.add_count(place | {"split": "validation"}, "rank1_mated", validation, 100)
+        files.append(folder / f"{model}.csv")
+        sheet.write(files[-1])
+    return Results(tuple(files))
+
+
+def test_the_published_value_stands_beside_ours(tmp_path):
+    row = two_stage_tables.single_views(results(tmp_path)).rows[0]
+    assert (row["Stage 1"], row["Stage 1, published"]) == ("80.0 (71.1-86.7)", "82.10")
+    assert row["Stage 2, published"] == "83.49"
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"simulated": True},
+        {"split_note": "3:1:1"},
+        {"split": "validation"},
+        {"trained_on": "casia_b"},
+    ],
+)
+def test_other_data_gets_no_published_value(tmp_path, facts):
+    assert "published" not in two_stage_tables.single_views(results(tmp_path, **facts)).csv()
+
+
+def test_validation_chooses_the_best_triple(tmp_path):
+    best = two_stage_tables.triples(results(tmp_path)).rows[0]
+    assert (best["Views"], best["Stage 2"][:4]) == ("0+15+45", "95.0")
