@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint envs/constraints.txt --editable
+
+.PHONY: run test lint format bench check-wheel check-restarts check-slurm
+
+run: $(VENV)/installed
+	$(BIN)/snakemake $(ARGS)
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+format: $(VENV)/installed-for-tests
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+	$(BIN)/snakefmt Snakefile rules
+
+bench: $(VENV)/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+check-wheel: $(VENV)/installed-for-tests
+	bash scripts/check_install.sh wheel
+
+check-restarts: $(VENV)/installed
+	$(BIN)/python scripts/check_restarts.py
+
+check-slurm: $(VENV)/installed
+	$(INSTALL) '.[slurm]'
+	bash scripts/check_slurm.sh
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml envs/constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/installed-for-tests: pyproject.toml envs/constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[test]'
+	touch $@ $(VENV)/installed

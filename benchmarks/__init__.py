@@ -1,0 +1,1 @@
+"""Each feature timed beside a fair baseline in the same run: `make bench`."""

@@ -1,0 +1,109 @@
+"""The baselines: textbook PyTorch on our networks, at the same batch size and on the same data.
+
+That is fp32, a DataLoader over PNG files, separate passes for anchor, positive and negative, and
+`loss.item()` after each step. Each function returns samples through the network a second.
+"""
+
+import time
+from itertools import islice
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image
+from torch import nn
+from torch.utils.data import DataLoader, Dataset, RandomSampler, TensorDataset
+
+from gait.models import convolutions, layers, mobilevit, smvit
+from gait.models.cnn import GaitCnn
+from gait.models.re_embedder import ReEmbedder
+
+BATCH = 128
+ON_GPU = torch.cuda.is_available()
+DEVICE = "cuda" if ON_GPU else "cpu"
+WARM_UP = 3
+
+
+class Pictures(Dataset):
+    def __init__(self, folder):
+        self.paths = sorted(folder.glob("*.png"))
+
+    def __len__(self):
+        return len(self.paths)
+
+    def __getitem__(self, number):
+        return torch.from_numpy(np.asarray(Image.open(self.paths[number]), np.float32) / 255)[None]
+
+
+def _stock(network):
+    """The same network from PyTorch's own layers."""
+    stock = {convolutions.Conv7: nn.Conv2d, mobilevit.HalvingDepthwise: nn.Conv2d}
+    stock |= {layers.Dropout: nn.Dropout, layers.Linear: nn.Linear}
+    for layer in network.modules():
+        layer.__class__ = stock.get(type(layer), type(layer))
+    return network.to(DEVICE)
+
+
+def _rate(dataset, batches, work):
+    sampler = RandomSampler(dataset, True, (batches + WARM_UP) * BATCH)
+    loader = iter(DataLoader(dataset, BATCH, sampler=sampler, num_workers=4 * ON_GPU))
+
+    def go(count):
+        for batch in islice(loader, count):
+            work((batch[0] if isinstance(batch, list) else batch).to(DEVICE))
+
+    go(WARM_UP)
+    started = time.perf_counter()
+    go(batches)
+    return batches * BATCH / (time.perf_counter() - started)
+
+
+def _training(network, loss_of):
+    optimiser = torch.optim.Adam(network.parameters(), 1e-4)
+
+    def step(batch):
+        loss = loss_of(batch)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        loss.item()
+
+    return step
+
+
+def _triplets(network):
+    def loss_of(batch):
+        anchor, positive, negative = (network(part)[: BATCH // 3] for part in batch.chunk(3))
+        gap = F.cosine_similarity(anchor, negative) - F.cosine_similarity(anchor, positive)
+        return F.relu(gap + 0.2).mean()
+
+    return _training(network, loss_of)
+
+
+def stage1(pictures, batches):
+    dataset = Pictures(pictures)
+    return _rate(dataset, batches, _triplets(_stock(GaitCnn(*dataset[0].shape[1:]))))
+
+
+def stage2(batches):
+    network = _stock(ReEmbedder(128, 12, 8, 512, 0.5))
+    return _rate(TensorDataset(torch.randn(1000, 4, 128)), batches, _triplets(network))
+
+
+def smvit_view(pictures, batches, subjects):
+    extractor, network = _stock(smvit.extractor()).eval(), _stock(smvit.classifier(subjects))
+    labels = torch.randint(subjects, (BATCH,), device=DEVICE)
+
+    def loss_of(frames):
+        with torch.no_grad():
+            features = extractor(frames)
+        return F.cross_entropy(network(features), labels)
+
+    return _rate(Pictures(pictures), batches, _training(network, loss_of))
+
+
+@torch.no_grad()
+def extraction(pictures, batches):
+    dataset = Pictures(pictures)
+    network = _stock(GaitCnn(*dataset[0].shape[1:])).eval()
+    return _rate(dataset, batches, lambda geis: F.normalize(network(geis)).cpu())
