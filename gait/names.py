@@ -8,6 +8,8 @@ DATASET_TITLES = {
     "casia_c": "CASIA-C",
     "own": "own data",
 }
+SCORED_ON_SIMULATED = "scored on simulated data"
+TRAINED_ON_SIMULATED = "the training data was simulated"
 _DIGITS = re.compile(r"([0-9]+)")
 
 

@@ -100,7 +100,7 @@ def align_unless_aligned(masks: np.ndarray) -> np.ndarray:
 
 def energy_image(packed: np.ndarray) -> np.ndarray:
     """The GEI of aligned frames at one bit a pixel, at the networks' width."""
-    total = np.unpackbits(packed, axis=2).sum(0, dtype=np.uint32)
+    total = np.unpackbits(packed, axis=2).sum(0, dtype=np.min_scalar_type(len(packed)))
     mean = np.rint(total * 255.0 / len(packed)).astype(np.uint8)
     return middle_columns(mean, network_width(len(mean)))
 

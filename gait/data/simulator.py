@@ -26,6 +26,7 @@ class Imitation:
     path: str
     height: int
     absent: float
+    unrest: float = 1.0
 
 
 IMITATIONS = {
@@ -56,6 +57,7 @@ IMITATIONS = {
         "walker{subject:03}/{view:03}_{walk}/{frame:03}.png",
         96,
         0,
+        unrest=0.4,
     ),
 }
 
@@ -87,7 +89,7 @@ def _write_subject(dataset: str, root: Path, frames: int, seed: int, subject: in
         views = [view for view in imitation.views if rng.random() >= imitation.absent]
         if not views or (lost and not lost_walks.all()):
             continue
-        traits = walkers.draw_walk(body, walk[:2], rng)
+        traits = walkers.draw_walk(body, walk[:2], rng, imitation.unrest)
         rendered = walkers.silhouettes(traits, views, frames, imitation.height, rng)
         for view, masks in zip(views, rendered, strict=True):
             pictures = list(masks) if "{frame" in imitation.path else [_gei(masks)]

@@ -48,8 +48,12 @@ def draw_subject(rng: np.random.Generator) -> np.ndarray:
     return _MEAN + _BETWEEN * rng.normal(size=len(TRAITS)).clip(-2.2, 2.2)
 
 
-def draw_walk(subject: np.ndarray, condition: str, rng: np.random.Generator) -> Traits:
-    traits = dict(zip(TRAITS, subject + _WITHIN * rng.normal(size=len(TRAITS)), strict=True))
+def draw_walk(
+    subject: np.ndarray, condition: str, rng: np.random.Generator, unrest: float = 1
+) -> Traits:
+    """`unrest` scales how much one subject's walks differ."""
+    values = subject + unrest * _WITHIN * rng.normal(size=len(TRAITS))
+    traits = dict(zip(TRAITS, values, strict=True))
     traits["stride"] *= {"fq": 1.2, "fs": 0.8}.get(condition, 1)
     traits["coat"] = rng.uniform(0.008, 0.022) if condition == "cl" else 0
     traits["bag"] = rng.uniform(0.045, 0.07) if condition in ("bg", "fb") else 0

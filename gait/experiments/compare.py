@@ -11,7 +11,7 @@ import pandas as pd
 from gait.errors import GaitError, some
 from gait.evaluation.intervals import Tally, percentile_interval
 from gait.evaluation.sheet import read_facts, read_table
-from gait.names import DATASET_TITLES
+from gait.names import DATASET_TITLES, SCORED_ON_SIMULATED
 from gait.reporting.results import MODEL_TITLES, Results, conditions_in, where
 from gait.reporting.table import Table
 
@@ -111,9 +111,7 @@ def compare(
 
 def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> dict[str, object]:
     def who(entry: Entry) -> tuple[set[str], bool]:
-        return set(entry.subjects.subject), "scored on simulated data" in entry.results.facts[0][
-            "notes"
-        ]
+        return set(entry.subjects.subject), SCORED_ON_SIMULATED in entry.results.facts[0]["notes"]
 
     if who(entry) != who(base):
         raise GaitError(

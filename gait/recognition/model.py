@@ -90,7 +90,8 @@ class Model:
         if not walks:
             raise GaitError("Give at least one walk.")
         # Sorted, so that even the rounding is the same in any order.
-        stacked = np.stack(sorted(map(self.inputs, walks), key=lambda walk: walk.tobytes()))
+        inputs = sorted(map(self.inputs, walks), key=lambda walk: walk.tobytes())
+        stacked = np.stack(inputs)
         with torch.no_grad():
             fused: np.ndarray = self.network(self._compute.send(stacked[None]))[0].cpu().numpy()
         return fused

@@ -8,6 +8,7 @@ from gait.reporting.results import (
     MISSING,
     Results,
     conditions_in,
+    data_title,
     models_in,
     published,
     quoted,
@@ -40,7 +41,9 @@ def leaderboard(results: Results) -> Table:
     for dataset in scores.dataset.unique():
         here, ours = results.of(dataset), where(scores, dataset=dataset)
         conditions = conditions_in(ours)
-        data = f"{DATASET_TITLES[dataset]} {' / '.join(conditions) * (len(conditions) > 1)}".strip()
+        data = (
+            f"{data_title(here.facts[0])} {' / '.join(conditions) * (len(conditions) > 1)}".strip()
+        )
         for model in models_in(ours):
             facts = here.facts_of(model)
             row: dict[str, object] = {"Scored on": data, "Model": here.title(model)}
@@ -116,7 +119,7 @@ def open_set(results: Results) -> Table:
             rows.append(
                 {
                     "Model": results.title(model),
-                    "Scored on": f"{DATASET_TITLES[facts['dataset']]} {condition}",
+                    "Scored on": f"{data_title(facts)} {condition}",
                     "Calibrated on": f"{facts['calibrated_on']} people",
                     "Enrolled": f"{here.gallery_size.iloc[0]} of {facts['subjects']}",
                     "Identified": shown(where(here, metric="identified"), interval=True),

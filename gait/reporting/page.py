@@ -10,8 +10,8 @@ from markupsafe import Markup
 from PIL import Image
 
 from gait.hardware import describe_machine
-from gait.names import DATASET_TITLES, natural_key
-from gait.reporting.results import Results
+from gait.names import natural_key
+from gait.reporting.results import Results, data_title
 
 SECTIONS = {
     "leaderboard": "Leaderboard",
@@ -55,7 +55,7 @@ def render_page(
         sections={title: items for title, items in sections.items() if items},
         simulated=any(facts["simulated"] for facts in results.facts),
         provenance=results.provenance(),
-        digests=dict.fromkeys((DATASET_TITLES[f["dataset"]], f["digest"]) for f in results.facts),
+        digests=dict.fromkeys((data_title(f), f["digest"]) for f in results.facts),
         machine=describe_machine(),
         settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
         left_out=left_out,

@@ -10,7 +10,7 @@ import pandas as pd
 from gait.evaluation.protocols import in_order
 from gait.evaluation.sheet import read_facts, read_table
 from gait.files import stamp
-from gait.names import DATASET_TITLES, natural_key
+from gait.names import DATASET_TITLES, SCORED_ON_SIMULATED, natural_key
 
 MODEL_TITLES = {
     "pixels": "Raw pixels",
@@ -82,7 +82,7 @@ class Results:
     def provenance(self) -> str:
         """Where the scores come from, and all that is not as published."""
         scored = dict.fromkeys(
-            f"{DATASET_TITLES[facts['dataset']]} ({facts['subjects']:,} "
+            f"{data_title(facts)} ({facts['subjects']:,} "
             f"{'' if facts['split'] == 'held_out' else facts['split'] + ' '}subjects)"
             for facts in self.facts
         )
@@ -98,6 +98,10 @@ class Results:
         if notes := dict.fromkeys(note for facts in self.facts for note in facts["notes"]):
             text += f". Not as published: {'; '.join(notes)}"
         return f"{text}."
+
+
+def data_title(facts: dict[str, Any]) -> str:
+    return "simulated " * (SCORED_ON_SIMULATED in facts["notes"]) + DATASET_TITLES[facts["dataset"]]
 
 
 @lru_cache(maxsize=4)

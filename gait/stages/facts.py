@@ -6,6 +6,7 @@ from typing import Any
 from gait.data.store import Store
 from gait.files import digest
 from gait.models.card import Card
+from gait.names import SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED
 
 
 def score_facts(
@@ -13,8 +14,8 @@ def score_facts(
 ) -> dict[str, Any]:
     """`card` is None for the pixel control. The notes name all that is not as published."""
     simulated = store.simulated or bool(card and card.simulated)
-    notes = ["scored on simulated data"] * store.simulated
-    notes += ["the training data was simulated"] * bool(card and card.simulated)
+    notes = [SCORED_ON_SIMULATED] * store.simulated
+    notes += [TRAINED_ON_SIMULATED] * bool(card and card.simulated)
     notes += [split_note] * bool(split_note) + (card.changes if card else [])
     facts = {
         "dataset": store.dataset,
