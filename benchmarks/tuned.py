@@ -65,7 +65,7 @@ def smvit_view(store, batches, subjects):
     def work(count):
         some = np.resize(np.arange(len(frames.labels)), count * BATCH)
         chosen = type(frames)(*(values[some] for values in vars(frames).values()))
-        smvit._classify(
+        smvit.train_classifier(
             Job(),
             network,
             lambda x: network(extractor(x)),

@@ -196,6 +196,8 @@ def test_mistakes_stop_the_run_before_it_starts(
 def test_too_few_walks_are_said_before_training(simulated, tmp_path):
     project = Project(tmp_path, {"own": str(simulated / "own"), "layout": "{subject}/{view}_1/*"})
     assert "too few walks" in project.run(fails=True)
+    gallery = {"layout": "{subject}/{view}_{walk}/*", "split": {"own_gallery": [9]}}
+    assert "but the walks are 1, 2, 3, 4" in project.run(fails=True, **gallery)
 
 
 def test_a_forgotten_data_set_overwrites_nothing(own_run):

@@ -12,7 +12,7 @@ import numpy as np
 from gait.code_digest import code_digest
 from gait.data.alignment import energy_image
 from gait.data.layouts import Layout, Placement, Sequence
-from gait.data.reader import Reader, Tally, join
+from gait.data.reader import Intake, Reader, join
 from gait.data.sources import shards
 from gait.data.spool import Spooled, spool, spool_shard, table_of_contents
 from gait.data.store import Store, is_store, open_store
@@ -53,15 +53,15 @@ def prepare(source: Path, out: Path, plan: Preparation, processes: int = 1) -> S
         total = sum(1 for _ in shards(source))
         read = partial(spool_shard, plan.layout, plan.height, folder)
         finished = parallel_map(read, shards(source), min(processes, total // 2))
-    pieces, tally = _gather(finished, total, source, plan)
-    _write(source, out, plan, pieces, tally)
+    pieces, intake = _gather(finished, total, source, plan)
+    _write(source, out, plan, pieces, intake)
     shutil.rmtree(scratch)
     return open_store(out)
 
 
 def _reread(store: Store, reader: Reader) -> None:
     """Feed a store to the reader, for another size or without its frames."""
-    reader.tally.simulated = store.simulated
+    reader.intake.simulated = store.simulated
     for row, labels in enumerate(store.index[list(Sequence._fields)].to_numpy()):
         placement, name = Placement(Sequence(*labels), not store.has_frames, ""), "/".join(labels)
         if store.has_frames:
@@ -72,35 +72,35 @@ def _reread(store: Store, reader: Reader) -> None:
 
 def _gather(
     finished: Iterator[Path], total: int, source: Path, plan: Preparation
-) -> tuple[dict[Placement, list[Spooled]], Tally]:
+) -> tuple[dict[Placement, list[Spooled]], Intake]:
     pieces: dict[Placement, list[Spooled]] = defaultdict(list)
-    tally, progress, strays = Tally(), Progress(total, "shards"), 0
+    intake, progress, strays = Intake(), Progress(total, "shards"), 0
     for file in finished:
         listed, shard = table_of_contents(file)
         for placement, piece in listed:
             pieces[placement].append(piece)
-        tally.used += shard.used
-        tally.simulated |= shard.simulated
-        tally.skipped += shard.skipped
-        tally.spoilt |= shard.spoilt
-        tally.strays += shard.strays[: MOST_STRAYS_LISTED - len(tally.strays)]
+        intake.used += shard.used
+        intake.simulated |= shard.simulated
+        intake.skipped += shard.skipped
+        intake.spoilt |= shard.spoilt
+        intake.strays += shard.strays[: MOST_STRAYS_LISTED - len(intake.strays)]
         strays += len(shard.strays)
         # A source of the wrong kind is refused without reading it all.
-        if len(tally.skipped) > 2000 and len(tally.skipped) > 9 * tally.used:
-            _require_mostly_good(source, tally, plan.most_bad_share)
+        if len(intake.skipped) > 2000 and len(intake.skipped) > 9 * intake.used:
+            _require_mostly_good(source, intake, plan.most_bad_share)
         progress.advance()
-    _require_mostly_good(source, tally, plan.most_bad_share)
-    check_placements(source, plan.layout, pieces, tally.strays)
+    _require_mostly_good(source, intake, plan.most_bad_share)
+    check_placements(source, plan.layout, pieces, intake.strays)
     if strays > MOST_STRAYS_LISTED:
         log.info(f"{strays:,} files do not fit the layout; {MOST_STRAYS_LISTED:,} are listed.")
-    return pieces, tally
+    return pieces, intake
 
 
-def _require_mostly_good(source: Path, tally: Tally, most_bad_share: float) -> None:
-    bad, read = len(tally.skipped), len(tally.skipped) + tally.used
-    if bad > most_bad_share * read or (bad and not tally.used):
-        examples = {reason: path for path, reason in reversed(tally.skipped)}
-        counts = Counter(reason for _, reason in tally.skipped).most_common(4)
+def _require_mostly_good(source: Path, intake: Intake, most_bad_share: float) -> None:
+    bad, read = len(intake.skipped), len(intake.skipped) + intake.used
+    if bad > most_bad_share * read or (bad and not intake.used):
+        examples = {reason: path for path, reason in reversed(intake.skipped)}
+        counts = Counter(reason for _, reason in intake.skipped).most_common(4)
         found = "".join(f"\n  {n:,}: {reason} ({examples[reason]})" for reason, n in counts)
         raise GaitError(
             f"{bad:,} of {read:,} pictures read under {source} cannot be used, which is over the "
@@ -109,7 +109,11 @@ def _require_mostly_good(source: Path, tally: Tally, most_bad_share: float) -> N
 
 
 def _write(
-    source: Path, out: Path, plan: Preparation, pieces: dict[Placement, list[Spooled]], tally: Tally
+    source: Path,
+    out: Path,
+    plan: Preparation,
+    pieces: dict[Placement, list[Spooled]],
+    intake: Intake,
 ) -> None:
     is_gei = next(iter(pieces)).is_gei
     by_sequence: dict[Sequence, list[Spooled]] = defaultdict(list)
@@ -128,7 +132,7 @@ def _write(
 
     order = cache(natural_key)
     sequences = sorted(by_sequence, key=lambda sequence: [order(label) for label in sequence])
-    dropped = [("/".join(walk[:3]), DROPPED) for walk in sorted(tally.spoilt - set(sequences))]
+    dropped = [("/".join(walk[:3]), DROPPED) for walk in sorted(intake.spoilt - set(sequences))]
     write_store(
         out,
         plan.layout.dataset,
@@ -136,6 +140,6 @@ def _write(
         sequences,
         map(content, sequences),
         keep_frames=plan.keep_frames and not is_gei,
-        simulated=tally.simulated,
-        skipped=sorted(tally.skipped) + dropped + [(path, STRAY) for path in tally.strays],
+        simulated=intake.simulated,
+        skipped=sorted(intake.skipped) + dropped + [(path, STRAY) for path in intake.strays],
     )

@@ -28,7 +28,7 @@ class Piece:
 
 
 @dataclass
-class Tally:
+class Intake:
     """What was read. `skipped` holds (path, reason), and `strays` files that fit no pattern."""
 
     used: int = 0
@@ -44,7 +44,7 @@ class Reader:
     def __init__(
         self, place: Callable[[str], Placement | None], height: int, keep: Callable[[Piece], None]
     ) -> None:
-        self.tally = Tally()
+        self.intake = Intake()
         self.visitor = Visitor(self._wants, self.take)
         self._place, self._height, self._keep = place, height, keep
         self._wanted: dict[str, Placement] = {}
@@ -55,7 +55,7 @@ class Reader:
     def _wants(self, path: str) -> bool:
         placement = self._place(path)
         if placement is None:
-            self.tally.strays.append(path)
+            self.intake.strays.append(path)
         else:
             self._wanted[path] = placement
         return placement is not None
@@ -68,7 +68,7 @@ class Reader:
                 self.add_frames(placement, path, _pickled_frames(content))
                 return
             picture = pictures.decode(path, content)
-            self.tally.simulated |= picture.simulated
+            self.intake.simulated |= picture.simulated
             if placement.is_gei:
                 self.add_gei(placement, path, pictures.gei(picture.grey))
             else:
@@ -77,7 +77,7 @@ class Reader:
             self._skip(placement, path, reason)
 
     def add_gei(self, placement: Placement, path: str, gei: np.ndarray) -> None:
-        self.tally.used += 1
+        self.intake.used += 1
         self._keep(Piece(placement, [path], alignment.fit_gei(gei, self._height)[None]))
 
     def add_frames(self, placement: Placement, path: str, frames: np.ndarray) -> None:
@@ -88,8 +88,8 @@ class Reader:
                 self._skip(placement, f"{path}[{number}]", reason)
 
     def _skip(self, placement: Placement, path: str, reason: Unusable) -> None:
-        self.tally.skipped.append((path, str(reason)))
-        self.tally.spoilt.add(placement.sequence)
+        self.intake.skipped.append((path, str(reason)))
+        self.intake.spoilt.add(placement.sequence)
 
     def _add_frame(self, placement: Placement, path: str, grey: np.ndarray) -> None:
         mask = pictures.silhouette(grey)
@@ -111,7 +111,7 @@ class Reader:
         masks = np.stack(self._masks)
         if alignment.could_be_aligned(shape, self._height):
             masks = alignment.align_unless_aligned(masks)
-        self.tally.used += len(masks)
+        self.intake.used += len(masks)
         self._keep(Piece(placement, self._paths, np.packbits(masks >= 128, axis=2)))
         self._paths, self._masks = [], []
 

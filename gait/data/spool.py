@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from gait.data.layouts import Layout, Placement, Sequence
-from gait.data.reader import Piece, Reader, Tally
+from gait.data.reader import Intake, Piece, Reader
 from gait.data.sources import Shard
 from gait.files import atomic, write_text
 
@@ -60,15 +60,15 @@ def spool(file: Path, layout: Layout, height: int, feed: Callable[[Reader], None
         reader = Reader(layout.place, height, keep)
         feed(reader)
         reader.finish()
-    write_text(contents, json.dumps({"pieces": entries, **vars(reader.tally)}, default=list))
+    write_text(contents, json.dumps({"pieces": entries, **vars(reader.intake)}, default=list))
     return file
 
 
-def table_of_contents(file: Path) -> tuple[list[tuple[Placement, Spooled]], Tally]:
+def table_of_contents(file: Path) -> tuple[list[tuple[Placement, Spooled]], Intake]:
     found = json.loads(file.with_suffix(".json").read_bytes())
     pieces = [
         (Placement(Sequence(*sequence), is_gei, above), Spooled(file, *where))
         for (sequence, is_gei, above), *where in found["pieces"]
     ]
     skipped, spoilt = list(map(tuple, found["skipped"])), set(map(tuple, found["spoilt"]))
-    return pieces, Tally(found["used"], found["simulated"], skipped, spoilt, found["strays"])
+    return pieces, Intake(found["used"], found["simulated"], skipped, spoilt, found["strays"])

@@ -21,9 +21,10 @@ TYPICAL_FRAMES = 80
 
 @dataclass(frozen=True)
 class Survey:
-    """`walks` gives each subject's number of walks."""
+    """`walks` gives each subject's number of walks, and `walk_names` all their labels."""
 
     walks: dict[str, int]
+    walk_names: list[str]
     views: list[str]
     sequences: int
     frames: int
@@ -85,7 +86,8 @@ def _summarise(sequences: Iterable[Sequence], frames: int) -> Survey:
     sequences = list(sequences)
     walks = Counter(subject for subject, _ in {sequence[:2] for sequence in sequences})
     views = sorted({sequence.view for sequence in sequences}, key=natural_key)
-    return Survey(dict(sorted(walks.items())), views, len(sequences), frames)
+    names = sorted({sequence.walk for sequence in sequences}, key=natural_key)
+    return Survey(dict(sorted(walks.items())), names, views, len(sequences), frames)
 
 
 def check_placements(

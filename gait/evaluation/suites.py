@@ -29,10 +29,7 @@ def score_single_views(sheet: Sheet, trials: list[Trial], views: Views, compare:
     ):
         score_cells(sheet, {"protocol": protocol}, trials, list(cells), compare, thorough=True)
     if not sheet.scores:
-        raise GaitError(
-            "There is no gallery walk with a probe to match against it. Each subject needs two "
-            "walks, and split.own_gallery, if it is set, must name walks that exist."
-        )
+        raise GaitError("There is nothing to score: subjects need a gallery walk and a probe.")
 
 
 def score_fused_views(

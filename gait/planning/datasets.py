@@ -90,6 +90,7 @@ def _demo_survey(name: str) -> Survey:
     sequences = count * len(imitation.walks) * len(imitation.views)
     return Survey(
         {str(number): len(imitation.walks) for number in range(1, count + 1)},
+        list(imitation.walks),
         [str(view) for view in imitation.views],
         sequences,
         sequences * budgets.DEMO_FRAMES * (name != "oumvlp"),

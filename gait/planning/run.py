@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from gait import budgets
 from gait.config import Config
 from gait.data.splits import split_subjects
-from gait.errors import GaitError
+from gait.errors import GaitError, some
 from gait.models.card import Card, read_card
 from gait.names import DATASET_TITLES
 from gait.planning.calls import call
@@ -103,7 +103,12 @@ class Run:
 
     def require_enough(self, dataset: Dataset) -> None:
         """Stop before training if the split or the protocols cannot be made of this data."""
-        walks = dataset.survey.walks
+        walks, names = dataset.survey.walks, dataset.survey.walk_names
+        if dataset.name == "own" and (unknown := set(self.config.split.own_gallery) - set(names)):
+            raise GaitError(
+                f"split.own_gallery names the walk {some(unknown)}, but the walks are "
+                f"{some(names)}. Put a name such as '01' in quotes."
+            )
         split = split_subjects(dataset.name, dataset.survey.subjects, self.config.split.oumvlp)
         for part in ("train", "validation", "test"):
             if sum(walks[subject] > 1 for subject in getattr(split, part)) < 2:

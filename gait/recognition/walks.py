@@ -60,16 +60,16 @@ def _read(name: str, files: dict[str, bytes], height: int, is_gei: bool) -> Walk
         reader.take(path, content)
     reader.finish()
 
-    tally, reasons = reader.tally, Counter(reason for _, reason in reader.tally.skipped)
+    intake, reasons = reader.intake, Counter(reason for _, reason in reader.intake.skipped)
     # Frames before a person enters and after they leave are empty, and that is no fault.
-    if not tally.used or len(tally.skipped) - reasons[pictures.NO_BODY] > tally.used / 4:
+    if not intake.used or len(intake.skipped) - reasons[pictures.NO_BODY] > intake.used / 4:
         raise GaitError(f"{name} cannot be used: {reasons.most_common(1)[0][0]}.")
     for reason, count in reasons.items():
         log.warning(f"{name}: skipped {count} frame(s): {reason}.")
     joined = join(((piece.paths, piece.pictures) for piece in pieces), is_gei)
     if is_gei:
-        return Walk(name, joined[0], None, tally.simulated)
-    return Walk(name, energy_image(joined), joined, tally.simulated)
+        return Walk(name, joined[0], None, intake.simulated)
+    return Walk(name, energy_image(joined), joined, intake.simulated)
 
 
 def find_walks(source: Path, height: int) -> list[Walk]:

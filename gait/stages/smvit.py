@@ -38,7 +38,7 @@ def _inputs(frames: Frames, compute: Compute) -> Callable[[np.ndarray], Tensor]:
     return lambda rows: unpack_frames(bank[rows])[:, None]
 
 
-def _classify(
+def train_classifier(
     job: Job,
     trained: nn.Module,
     logits: Callable[[Tensor], Tensor],
@@ -95,7 +95,7 @@ def pretrain(
     seed_everything(seed, "smvit")
     network = nn.Sequential(smvit.extractor(), smvit.classifier(len(subjects)))
     frames, epochs = sampling.frames(data, view), settings.pretrain_epochs
-    history = _classify(
+    history = train_classifier(
         job,
         network,
         network,
@@ -188,7 +188,7 @@ def train_view(
         result: Tensor = network(smvit.convert_view(frozen(images), factor))
         return result
 
-    history = _classify(
+    history = train_classifier(
         job,
         network,
         logits,
