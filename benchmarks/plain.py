@@ -14,7 +14,7 @@ from PIL import Image
 from torch import nn
 from torch.utils.data import DataLoader, Dataset, RandomSampler, TensorDataset
 
-from gait.models import convolutions, layers, mobilevit, smvit
+from gait.models import convolutions, layers, mobilevit, smvit, transformer
 from gait.models.cnn import GaitCnn
 from gait.models.re_embedder import ReEmbedder
 
@@ -39,6 +39,7 @@ def _stock(network):
     """The same network from PyTorch's own layers."""
     stock = {convolutions.Conv7: nn.Conv2d, mobilevit.HalvingDepthwise: nn.Conv2d}
     stock |= {layers.Dropout: nn.Dropout, layers.Linear: nn.Linear}
+    transformer.attend = F.scaled_dot_product_attention
     for layer in network.modules():
         layer.__class__ = stock.get(type(layer), type(layer))
     return network.to(DEVICE)

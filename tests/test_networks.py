@@ -11,6 +11,7 @@ from gait.models.embedder import unit_embedding
 from gait.models.layers import Dropout
 from gait.models.parts import PartsEncoder
 from gait.models.re_embedder import ReEmbedder
+from gait.models.transformer import attend
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference
@@ -113,6 +114,14 @@ def trained_re_embedder():
 def test_fusion_ignores_the_order_of_views(views):
     network, embeddings = trained_re_embedder(), torch.randn(3, views, 16)
     assert torch.equal(network(embeddings), network(embeddings.flip(1)))
+
+
+@pytest.mark.parametrize("count", [1, 4, 30])
+def test_attention_is_torchs(count):
+    parts, mask = torch.randn(3, 5, 8, count, 16), torch.rand(5, 1, 1, count) < 0.6
+    mask[..., 0] = True
+    for given in (None, mask):
+        close(attend(*parts, given), F.scaled_dot_product_attention(*parts, given))
 
 
 def test_masked_views_have_no_effect():

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 # Equal embeddings can differ in the last bits of a matrix product, and must still tie.
 TIE = 1e-6
 PAIRS_A_BLOCK = 2**21
 BINS = 2**16
+# The bins reach a little past 1, as a rounded cosine can.
+_REACH = 1 + 2**-13
 UNMATED = np.iinfo(np.int32).max
 
 Similarity = Callable[[slice], np.ndarray]
@@ -46,8 +49,12 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
 
 
 def score_bins(scores: np.ndarray) -> np.ndarray:
-    # A little under the full scale, so that a cosine rounded past 1 stays in the last bin.
-    return (scores * (BINS / 2 - 1) + BINS / 2).astype(np.intp)
+    return ((scores.astype(np.float64) + _REACH) * (BINS / (2 * _REACH))).astype(np.intp)
+
+
+def _histogram(scores: np.ndarray) -> np.ndarray:
+    """Counts for `score_bins`, in which -inf has no place."""
+    return cv2.calcHist([scores], [0], None, [BINS], [-_REACH, _REACH]).ravel().astype(np.int64)
 
 
 def match(
@@ -75,15 +82,13 @@ def match(
         columns = order[first[block][rows] + slot]
         own = np.full((len(scores), len(slots)), -np.inf, np.float32)
         own[rows, slot] = scores[rows, columns]
-        if thorough:
-            impostors += np.bincount(score_bins(scores.ravel()), minlength=BINS)
-            np.subtract.at(impostors, score_bins(own[rows, slot]), 1)
         scores[rows, columns] = -np.inf
         genuine[block] = -np.sort(-own, 1)[:, :ranked]
         for mate in range(ranked):
             as_high = np.packbits(scores >= genuine[block, mate, None] - TIE, axis=1)
             ahead[block, mate] = np.bitwise_count(as_high).sum(1, dtype=np.int32)
         if thorough:
+            impostors += _histogram(scores)
             rival[block] = scores.argmax(1)
             rival_score[block] = scores[np.arange(len(scores)), rival[block]]
 

@@ -17,8 +17,10 @@ class HalvingDepthwise(nn.Conv2d):
         super().__init__(channels, channels, 3, 2, 1, groups=channels, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:
+        if not (self.training and maps.is_cpu):
+            return super().forward(maps)
         with torch.autocast("cpu", enabled=False):
-            return super().forward(maps.float() if maps.is_cpu else maps).to(maps.dtype)
+            return super().forward(maps.float()).to(maps.dtype)
 
 
 def conv_block(before: int, after: int, kernel: int, stride: int = 1) -> nn.Sequential:

@@ -39,7 +39,7 @@ def classifier(subjects: int) -> nn.Module:
         mobile_block(96, 192),
         MobileVitBlock(192, 96, 1),
         conv_block(192, POOLED, 1),
-        nn.AdaptiveAvgPool2d(1),
+        nn.AvgPool2d(FEATURE_SHAPE[1] // 4),
         nn.Flatten(),
         nn.Dropout(0.3),
         nn.Linear(POOLED, subjects),

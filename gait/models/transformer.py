@@ -6,6 +6,8 @@ from torch import Tensor, nn
 
 from gait.models.layers import Dropout, Linear
 
+MOST_TOKENS_PACKED = 48
+
 
 class TransformerLayer(nn.Module):
     """Tokens [batch, count, size] to the same shape; dropout is in the feed-forward part only."""
@@ -33,8 +35,17 @@ class TransformerLayer(nn.Module):
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
-    if query.is_cuda:
+    """Attention over [batch, heads, count, size]; `mask` is [batch, 1, 1, count]."""
+    if query.is_cuda or torch.compiler.is_exporting():
         return F.scaled_dot_product_attention(query, key, value, mask)
-    # With so few tokens the CPU's half-precision kernels cost more to set up than to run.
+    _, heads, count, _ = shape = query.shape
+    if heads * count <= MOST_TOKENS_PACKED:
+        # The CPU kernel pays for each head apart, so few tokens go as one masked sequence.
+        query, key, value = (part.flatten(1, 2)[:, None] for part in (query, key, value))
+        head = torch.arange(heads * count) // count
+        own_head = head[:, None] == head
+        mask = own_head if mask is None else own_head & mask.repeat(1, 1, 1, heads)
+    # Its half-precision form costs more to set up than to run.
     with torch.autocast("cpu", enabled=False):
-        return F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask)
+        attended = F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask)
+    return attended.reshape(shape)
