@@ -36,12 +36,12 @@ for target in (*PARTIAL_TARGETS, *MODELS, "tables", "figures", "report"):
 
 onstart:
     with plain_errors():
-        session.start(set(workflow.dag_settings.targets))
+        execution.start(set(workflow.dag_settings.targets))
 
 
 onsuccess:
-    session.finish()
+    execution.finish()
 
 
 onerror:
-    session.fail()
+    execution.fail()

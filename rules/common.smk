@@ -3,7 +3,7 @@ from snakemake.exceptions import WorkflowError
 from gait.hardware import visible_gpus
 from gait.planning.calls import call
 from gait.planning.plan import MODELS, PARTIAL_TARGETS, Plan
-from gait.planning.session import Session, plain_errors
+from gait.planning.execution import Execution, plain_errors
 
 GPUS = visible_gpus()
 
@@ -16,7 +16,7 @@ with plain_errors():
         is_main_process=workflow.is_main_process,
     )
 
-session = Session(plan, GPUS)
+execution = Execution(plan, GPUS)
 RUN = plan.root
 two_stage, smvit, encoders, scoring = plan.two_stage, plan.smvit, plan.encoders, plan.scoring
 step_checkpoint = str if plan.run.config.keep_checkpoints else temp
@@ -58,7 +58,7 @@ def score_files(stem):
 
 
 def execute(params, input, output, log, threads):
-    if failure := session.execute(
+    if failure := execution.execute(
         params.call, dict(input.items()), dict(output.items()), log[0], threads
     ):
         raise WorkflowError(failure)

@@ -82,6 +82,13 @@ def test_a_broken_encoder_stops_the_run_before_any_training(own_run, tmp_path):
     assert not list(project.results.glob("**/*.safetensors"))
 
 
+def test_an_encoder_that_views_its_maps_and_waits_for_values_still_trains(own_run, tmp_path):
+    (tmp_path / "net.py").write_text(NET.format(".view(len(geis), -1) * (1 + geis.mean().item())"))
+    project = Project(tmp_path, own_run.config | {"encoder": "net.py:Net"})
+    project.run("results/main/models/encoder.safetensors")
+    assert read_card(project.model("encoder")).networks["encoder"].user_class == "Net"
+
+
 def test_loading_imports_no_code_unless_it_is_named(own_run, monkeypatch):
     monkeypatch.chdir(own_run.folder)
     with pytest.raises(GaitError, match=r"--encoder FILE\.py:GEINet"):

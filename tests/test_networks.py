@@ -120,8 +120,8 @@ def test_fusion_ignores_the_order_of_views(views):
 def test_attention_is_torchs(count):
     parts, mask = torch.randn(3, 5, 8, count, 16), torch.rand(5, 1, 1, count) < 0.6
     mask[..., 0] = True
-    for given in (None, mask):
-        close(attend(*parts, given), F.scaled_dot_product_attention(*parts, given))
+    for hiding in (None, mask):
+        close(attend(*parts, hiding), F.scaled_dot_product_attention(*parts, hiding))
 
 
 def test_masked_views_have_no_effect():

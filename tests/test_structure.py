@@ -24,7 +24,7 @@ def test_the_layers_do_not_import_each_other(package):
 
 
 def test_planning_needs_no_torch_and_help_no_numpy():
-    assert not imported_by("import gait.planning.session", "torch", "matplotlib", "snakemake")
+    assert not imported_by("import gait.planning.execution", "torch", "matplotlib", "snakemake")
     assert not imported_by("import gait.cli.main", "torch", "numpy", "pydantic")
 
 

@@ -7,9 +7,10 @@ import shutil
 import pytest
 
 from gait.config import Config
+from gait.evaluation.sheet import read_table
 from gait.reporting.results import where
 from tests.running import CHECKOUT, TINY, Project, gait
-from tests.sources import encode, masks, write_tree
+from tests.sources import encode, masks, write_tree, zipped
 
 EVERYTHING = ("all", "two_stage", "stage1_all")
 
@@ -149,6 +150,7 @@ def test_a_chain_scores_the_same_in_one_go_and_step_by_step(own_run, tmp_path):
     assert ours.read_text() == theirs.read_text()
     assert not list(project.results.glob("checkpoints/stage[12]/*"))
     assert "stage1" not in families(project.planned("two_stage", stage2={"margin": 0.3}))
+    assert "stage1/01-090" in project.planned("stage1", stage1={"margin": 0.3})
 
 
 def test_the_papers_own_path(simulated, tmp_path):
@@ -193,6 +195,27 @@ def test_mistakes_stop_the_run_before_it_starts(
     assert not (folder / "results").exists()
 
 
+def test_parts_train_on_oumvlp_silhouettes_under_the_standard_split(tmp_path):
+    files = {
+        f"Silhouette_{view}-{walk}.zip": zipped(
+            {
+                f"Silhouette_{view}-{walk}/{subject:05}/{number:04}.png": encode(mask)
+                for subject in range(1, 11)
+                for number, mask in enumerate(masks(subject, 8)[int(walk) :: 2])
+            }
+        )
+        for view in ("000", "090")
+        for walk in ("00", "01")
+    }
+    project = Project(tmp_path, TINY | {"oumvlp": str(write_tree(tmp_path / "data", files))})
+    assert "oumvlp_frames: true" in project.run("parts_clips", fails=True)
+    project.run(
+        "parts_gei", "parts_clips", data={"oumvlp_frames": True}, split={"oumvlp": "standard"}
+    )
+    scored = read_table([project.results / "scores/parts_clips/oumvlp.csv"], "subjects").subject
+    assert set(scored) == {"00002", "00004", "00006", "00008", "00010"}
+
+
 def test_too_few_walks_are_said_before_training(simulated, tmp_path):
     project = Project(tmp_path, {"own": str(simulated / "own"), "layout": "{subject}/{view}_1/*"})
     assert "too few walks" in project.run(fails=True)
@@ -232,7 +255,7 @@ def test_own_data_with_any_names_and_two_seeds(tmp_path, views):
     project = Project(write_tree(tmp_path, files), TINY)
     layout = "{subject}/{view}-{walk}/*.png" if views[0] else "{subject}/-{walk}/*.png"
     given = ["own=my {data}", f"layout={layout}", "seeds=[0,1]", "parts_gei={learning_rate: 1e-3}"]
-    project.run("--config", *given)
+    project.run("all", "two_stage", "--config", *given)
     assert set(where(project.scores(), model="parts_gei").seed) == {0, 1}
     page = (project.results / "report.html").read_text()
     assert "&#177;" in page and "<b>door" not in page and "parts_gei.learning_rate=0.001" in page

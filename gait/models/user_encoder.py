@@ -1,5 +1,6 @@
 """A user's own encoder, named as `my_file.py:MyNet`."""
 
+import copy
 import importlib.util
 import sys
 from pathlib import Path
@@ -38,7 +39,23 @@ def build_user_encoder(name: str, height: int, width: int) -> nn.Module:
         raise _broken(name, f"cannot be imported and built: {error!r}") from error
     if not isinstance(network, nn.Module):
         raise _broken(name, "is not a torch.nn.Module.")
+    if not _survives_channels_last(network, height, width):
+        for layer in network.modules():
+            vars(layer)["allows_channels_last"] = False
     return network
+
+
+def _survives_channels_last(network: nn.Module, height: int, width: int) -> bool:
+    """The common `maps.view(len(maps), -1)` does not, and such a network must still train."""
+    try:
+        trial = copy.deepcopy(network).eval()
+        for layer in trial.modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        trial(torch.zeros(2, 1, height, width))
+    except Exception:  # any other fault is for the contract's check to report
+        return False
+    return True
 
 
 def check_contract(name: str, network: nn.Module, height: int, width: int) -> None:

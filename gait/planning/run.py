@@ -9,6 +9,7 @@ from gait import budgets
 from gait.config import Config
 from gait.data.splits import split_subjects
 from gait.errors import GaitError, some
+from gait.evaluation.protocols import GALLERY_WALKS
 from gait.models.card import Card, read_card
 from gait.names import DATASET_TITLES
 from gait.planning.calls import call
@@ -108,6 +109,12 @@ class Run:
             raise GaitError(
                 f"split.own_gallery names the walk {some(unknown)}, but the walks are "
                 f"{some(names)}. Put a name such as '01' in quotes."
+            )
+        gallery = {*GALLERY_WALKS.get(dataset.name, self.config.split.own_gallery)}
+        if gallery and (not gallery & {*names} or gallery >= {*names}):
+            raise GaitError(
+                f"{DATASET_TITLES[dataset.name]} has too few walks: {some(names)}. Scoring needs "
+                f"one of the gallery's ({some(sorted(gallery))}), and another as the probe."
             )
         split = split_subjects(dataset.name, dataset.survey.subjects, self.config.split.oumvlp)
         for part in ("train", "validation", "test"):

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from gait.data.frame_splits import HELD_OUT_WALKS
+from gait.errors import some
 from gait.planning.calls import call
 from gait.planning.datasets import Dataset
 from gait.planning.run import Run, Wildcards
@@ -25,6 +27,11 @@ class Smvit:
             return "needs casia_b"
         if not self.dataset.has_frames:
             return "needs silhouette frames, and casia_b holds only GEIs"
+        walks = {*self.dataset.survey.walk_names}
+        if "walk_split" in self._settings.splits and not walks & {*HELD_OUT_WALKS}:
+            return (
+                f"needs one of the walks {some(HELD_OUT_WALKS)}, or smvit='{{splits: frame_split}}'"
+            )
         return ""
 
     @property

@@ -25,7 +25,7 @@ class Compute:
         """Move a network to the device, with its convolutions channels-last."""
         network.to(self.device)
         for layer in network.modules():
-            if isinstance(layer, nn.Conv2d):
+            if isinstance(layer, nn.Conv2d) and getattr(layer, "allows_channels_last", True):
                 layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def send(self, array: np.ndarray) -> Tensor:

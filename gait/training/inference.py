@@ -23,16 +23,15 @@ LEAST_SPREAD = 1e-7
 def for_inference(network: Network, compute: Compute) -> Network:
     """Ready a loaded network, folding each batch norm into the convolution before it."""
     network.eval().requires_grad_(False)
-    for block in [module for module in network.modules() if type(module) is nn.Sequential]:
-        for at, (layer, norm) in enumerate(pairwise(list(block))):
-            if isinstance(layer, nn.Conv2d) and type(norm) is nn.BatchNorm2d and _foldable(norm):
-                block[at], block[at + 1] = fuse_conv_bn_eval(layer, norm), nn.Identity()
+    modules = list(network.modules())
+    # A user's code may call its layers in any way, so only our own networks are folded.
+    if all(type(module).__module__.startswith(("gait.", "torch.")) for module in modules):
+        for block in (module for module in modules if isinstance(module, nn.Sequential)):
+            for at, (layer, norm) in enumerate(pairwise(list(block))):
+                if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                    block[at], block[at + 1] = fuse_conv_bn_eval(layer, norm), nn.Identity().eval()
     compute.place(network)
     return network
-
-
-def _foldable(norm: nn.BatchNorm2d) -> bool:
-    return norm.affine and norm.track_running_stats
 
 
 @torch.no_grad()

@@ -64,7 +64,7 @@ class History:
 
     def last_is_best(self) -> bool:
         merits = [(s, -loss) for s, loss in zip(self.scores, self.validation_losses, strict=True)]
-        return merits.index(max(merits)) == len(merits) - 1
+        return merits[-1] == max(merits)
 
     def still_improving(self) -> bool:
         return len(self.scores) > 1 and self.scores[-1] > max(self.scores[:-1])

@@ -39,17 +39,18 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-class Session:
+class Execution:
     def __init__(self, plan: Plan, gpus: list[str]) -> None:
         self._plan, self._gpus = plan, gpus
         self._workers: Workers | None = None
         self._failures: list[str] = []
+        self._lock = FileLock(plan.root / ".lock")
+        self._reports_scores = False
 
     def start(self, targets: set[str]) -> None:
         """Only the main process calls this; a cluster's jobs run in their own process."""
         plan = self._plan
         plan.root.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(plan.root / ".lock")
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
