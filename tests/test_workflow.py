@@ -170,6 +170,7 @@ def test_the_papers_own_path(simulated, tmp_path):
     for number in range(1, 6):
         table = (project.results / f"tables/two_stage_table{number}.md").read_text()
         assert "the training data was simulated" in table and ", published" not in table
+        assert ("all subjects, none seen in training" in table) == (number > 3)
 
 
 @pytest.mark.parametrize(

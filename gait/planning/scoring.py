@@ -88,13 +88,15 @@ class Scoring:
         )
 
     def pixels_call(self, wildcards: Wildcards) -> str:
-        data = self._dataset(wildcards)
+        data, initial = self._dataset(wildcards), self._run.initial_card
+        is_fine_tuned = initial and self._run.initial_model("two_stage")
+        inherited = [seen.dataset for seen in initial.lineage] if initial and is_fine_tuned else []
         return call(
             "score:score_pixels",
             roles=self._run.roles,
             fusion=self._fusion(data),
             paper_tables=self.has_paper_views(data),
-            everyone=data is not self._two_stage.dataset,
+            everyone=data is not self._two_stage.dataset and data.name not in inherited,
         )
 
     def package_call(self, wildcards: Wildcards) -> str:

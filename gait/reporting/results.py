@@ -79,13 +79,14 @@ class Results:
             f["simulated"] or f["split_note"] or f["split"] == "validation" for f in self.facts
         )
 
-    def provenance(self) -> str:
+    def provenance(self, subjects: str = "") -> str:
         """Where the scores come from, and all that is not as published."""
-        scored = dict.fromkeys(
-            f"{data_title(facts)} ({facts['subjects']:,} "
-            f"{'' if facts['split'] == 'held_out' else facts['split'] + ' '}subjects)"
-            for facts in self.facts
-        )
+
+        def who(facts: dict[str, Any]) -> str:
+            part = "" if facts["split"] == "held_out" else f"{facts['split']} "
+            return subjects or f"{facts['subjects']:,} {part}subjects"
+
+        scored = dict.fromkeys(f"{data_title(facts)} ({who(facts)})" for facts in self.facts)
         trained = dict.fromkeys(
             name for facts in self.facts for name in facts["trained_on"].split("+")
         )

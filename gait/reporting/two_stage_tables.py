@@ -139,15 +139,10 @@ def _casia_b(results: Results, number: int, sets: list[str], models: list[str]) 
         for condition in conditions_in(scores)
         for views in sets
     ]
-    who = (
-        "all subjects, none seen in training"
-        if "all" in set(where(scores, model="stage2").split)
-        else "the held-out subjects"
-    )
-    caption = _caption(
-        results, f"on CASIA-B, walk 02 against walk 01 of the same condition, over {who}"
-    )
-    return Table(f"Two-stage, Table {number}", caption, results.provenance(), rows)
+    everyone = "all" in set(where(scores, model="stage2").split)
+    caption = _caption(results, "on CASIA-B, walk 02 against walk 01 of the same condition")
+    provenance = results.provenance("all subjects, none seen in training" * everyone)
+    return Table(f"Two-stage, Table {number}", caption, provenance, rows)
 
 
 def casia_b_views(results: Results) -> Table:
