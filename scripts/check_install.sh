@@ -12,7 +12,7 @@ case "${1:-}" in
     wheel=$(echo "$work"/dist/*.whl)
     package="multiview-gait[export] @ file://$wheel"
     ;;
-  git) package="multiview-gait[export] @ git+file://$checkout" ;;
+  git) package="multiview-gait[export] @ git+file://localhost$checkout" ;;
   *) echo "usage: $0 wheel|git" >&2 && exit 2 ;;
 esac
 
