@@ -72,10 +72,7 @@ def means(results: Results) -> Drawing:
     axes.bar_label(axes.barh(names, values, color=colours), fmt="%.1f", padding=3)
     axes.set(xlim=(0, 110), xlabel="Accuracy (%)")
     axes.invert_yaxis()
-    caption = (
-        "The mean over views."
-        + " Quoted rivals use another protocol, with unseen subjects." * bool(len(theirs))
-    )
+    caption = "The mean over views." + " Quoted rivals use another protocol." * bool(len(theirs))
     return Drawing(figure, "SMViT, Figure 8: mean accuracy", caption, results.provenance())
 
 

@@ -51,10 +51,7 @@ def views(results: Results) -> Table:
             )
     caption = "Accuracy in percent on single held-out frames, after the last epoch."
     if len(theirs):
-        caption += (
-            " The quoted rivals identify unseen subjects from whole walks, so they do not "
-            "compare with SMViT."
-        )
+        caption += " The quoted rivals use another protocol, and do not compare with SMViT."
     return Table("SMViT, Table 2", caption, results.provenance(), rows)
 
 
