@@ -68,7 +68,7 @@ def smvit_view(store, batches, subjects):
         smvit.train_classifier(
             Job(),
             network,
-            lambda x: network(extractor(x)),
+            smvit._kept_maps(extractor, chosen, compute),
             chosen,
             subjects,
             settings,

@@ -38,10 +38,23 @@ def _inputs(frames: Frames, compute: Compute) -> Callable[[np.ndarray], Tensor]:
     return lambda rows: unpack_frames(bank[rows])[:, None]
 
 
+def _kept_maps(
+    features: Callable[[Tensor], Tensor], frames: Frames, compute: Compute
+) -> Callable[[np.ndarray], Tensor]:
+    """The frozen extractor's maps, made once for all epochs: channels-last, 25 kB a frame."""
+    rows = np.arange(len(frames.packed))
+    with compute.autocast():
+        maps = infer(
+            lambda x: features(x).permute(0, 2, 3, 1), _inputs(frames, compute), rows, np.float16
+        )
+    bank = Bank(maps, compute)
+    return lambda rows: bank[rows].to(compute.dtype).permute(0, 3, 1, 2)
+
+
 def train_classifier(
     job: Job,
-    trained: nn.Module,
-    logits: Callable[[Tensor], Tensor],
+    network: nn.Module,
+    inputs: Callable[[np.ndarray], Tensor],
     frames: Frames,
     classes: int,
     settings: SmvitTraining,
@@ -51,7 +64,6 @@ def train_classifier(
     validate: bool,
 ) -> History:
     """Train by weighted cross-entropy on the frames that are not held out."""
-    inputs = _inputs(frames, compute)
     training, held_out = np.flatnonzero(~frames.held_out), np.flatnonzero(frames.held_out)
     weights = None
     if settings.class_weights == "balanced":
@@ -64,13 +76,13 @@ def train_classifier(
 
     def accuracy() -> tuple[float, float]:
         with compute.autocast():
-            named = infer(logits, inputs, held_out).argmax(1)
+            named = infer(network, inputs, held_out).argmax(1)
         return 100 * float((named == frames.labels[held_out]).mean()), 0.0
 
     task = Task(
-        trained,
+        network,
         batches,
-        lambda images, labels: F.cross_entropy(logits(images), labels, weights),
+        lambda images, labels: F.cross_entropy(network(images), labels, weights),
         accuracy if validate else None,
     )
     batches_an_epoch = -(-len(training) // settings.batch_size)
@@ -98,7 +110,7 @@ def pretrain(
     history = train_classifier(
         job,
         network,
-        network,
+        _inputs(frames, compute),
         frames,
         len(subjects),
         settings,
@@ -184,14 +196,13 @@ def train_view(
         load_networks(previous)[0]["classifier"] if previous else smvit.classifier(len(subjects))
     )
 
-    def logits(images: Tensor) -> Tensor:
-        result: Tensor = network(smvit.convert_view(frozen(images), factor))
-        return result
+    def features(images: Tensor) -> Tensor:
+        return smvit.convert_view(frozen(images), factor)
 
     history = train_classifier(
         job,
         network,
-        logits,
+        _kept_maps(features, frames, compute),
         frames,
         len(subjects),
         settings,
@@ -203,7 +214,9 @@ def train_view(
     log.info(
         f"{history.scores[0]:.1f}% after the first epoch, {history.scores[-1]:.1f}% after the last."
     )
-    named = infer(logits, _inputs(frames, compute), np.flatnonzero(frames.held_out)).argmax(1)
+    # Through the extractor again, in fp32, so that the model file gives the same answers.
+    held_out = np.flatnonzero(frames.held_out)
+    named = infer(lambda x: network(features(x)), _inputs(frames, compute), held_out).argmax(1)
     classifier = Network(architecture="smvit_classifier", arguments={"subjects": len(subjects)})
     update = {
         "model": "smvit_classifier",

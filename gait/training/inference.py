@@ -36,9 +36,12 @@ def for_inference(network: Network, compute: Compute) -> Network:
 
 @torch.no_grad()
 def infer(
-    network: Callable[[Tensor], Tensor], inputs: Callable[[np.ndarray], Tensor], rows: np.ndarray
+    network: Callable[[Tensor], Tensor],
+    inputs: Callable[[np.ndarray], Tensor],
+    rows: np.ndarray,
+    dtype: type[np.floating] = np.float32,
 ) -> np.ndarray:
-    """`network(inputs(rows))` as float32, in batches that suit the device."""
+    """`network(inputs(rows))`, in batches that suit the device."""
     sample = inputs(rows[:1])
     size = max(1, PIXELS_A_PASS[sample.device.type] // sample.numel())
     progress = Progress(len(rows), "samples")
@@ -46,7 +49,7 @@ def infer(
     for start in range(0, len(rows), size):
         output = network(inputs(rows[start : start + size])).float().cpu().numpy()
         if result is None:
-            result = np.empty((len(rows), *output.shape[1:]), np.float32)
+            result = np.empty((len(rows), *output.shape[1:]), dtype)
         result[start : start + size] = output
         progress.advance(len(output))
     assert result is not None
