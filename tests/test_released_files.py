@@ -1,0 +1,39 @@
+"""Files that released versions wrote, from simulated walkers, with the answers that they gave."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gait
+from gait.data.store import open_store
+
+RELEASED = Path(__file__).parent / "released/0.1.0"
+ANSWERS = json.loads((RELEASED / "answers.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def walks():
+    store = open_store(RELEASED / "store.h5")
+    assert (store.digest, len(store.index)) == (ANSWERS["digest"], 12)
+    return [
+        gait.Walk(str(row), store.geis[row], store.frames(np.array([row])), True)
+        for row in store.index.index
+    ]
+
+
+@pytest.mark.parametrize("name", ["parts_gei", "parts_clips"])
+def test_a_released_model_gives_the_same_scores(walks, name):
+    embeddings = gait.load_model(RELEASED / f"{name}.safetensors").embed_each(walks)
+    assert embeddings[0] @ embeddings.T == pytest.approx(ANSWERS[name], abs=1e-5)
+
+
+def test_a_released_gallery_is_searched_and_added_to(walks, tmp_path):
+    model = gait.load_model(RELEASED / "parts_gei.safetensors")
+    gallery = gait.Gallery(shutil.copy(RELEASED / "staff.gallery", tmp_path))
+    found = {each.name: each.score for each in gallery.identify(model, walks[2]).candidates}
+    assert found == pytest.approx(ANSWERS["identify"], abs=1e-5)
+    gallery.enroll(model, {"Bo": walks[6:7]})
+    assert gallery.people() == {"Ada": 2, "Bo": 3, "Zoë": 2}
