@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -159,3 +161,14 @@ def test_augmentation_treats_a_walks_frames_alike():
     assert torch.equal(changed[:, 0, 0], changed[:, 1, 2])
     untouched = (changed - walks).abs().flatten(1).amax(1) < 0.01
     assert 3 < untouched.sum() < 32
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_a_narrow_residual_network_gets_the_right_gradients(channels):
+    torch.manual_seed(0)
+    network, clips = PartsEncoder(32, 3, "residual", channels), torch.rand(16, 2, 3, 32, 22)
+    exact = copy.deepcopy(network).double()
+    network.to(memory_format=torch.channels_last)(clips).square().mean().backward()
+    exact(clips.double()).square().mean().backward()
+    for ours, theirs in zip(network.parameters(), exact.parameters(), strict=True):
+        assert (ours.grad - theirs.grad).norm() < 0.02 * theirs.grad.norm()

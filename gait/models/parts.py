@@ -9,11 +9,19 @@ from torch import Tensor, nn
 PART_SIZE = 128
 
 
-def _layer(before: int, after: int, stride: int = 1, kernel: int = 3) -> list[nn.Module]:
-    return [
-        nn.Conv2d(before, after, kernel, stride, kernel // 2, bias=False),
-        nn.BatchNorm2d(after),
-    ]
+def _layer(before: int, after: int, stride: int = 1) -> list[nn.Module]:
+    return [nn.Conv2d(before, after, 3, stride, 1, bias=False), nn.BatchNorm2d(after)]
+
+
+class Shortcut(nn.Conv2d):
+    """A strided 1x1 convolution. Under 8 channels, oneDNN's own hangs or errs on AVX2."""
+
+    def __init__(self, before: int, after: int, stride: int) -> None:
+        super().__init__(before, after, 1, bias=False)
+        self.step = stride
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return super().forward(maps[:, :, :: self.step, :: self.step])
 
 
 class Residual(nn.Module):
@@ -23,7 +31,8 @@ class Residual(nn.Module):
             *_layer(before, after, stride), nn.ReLU(inplace=True), *_layer(after, after)
         )
         same_shape = before == after and stride == 1
-        self.shortcut = nn.Sequential(*([] if same_shape else _layer(before, after, stride, 1)))
+        projection = [] if same_shape else [Shortcut(before, after, stride), nn.BatchNorm2d(after)]
+        self.shortcut = nn.Sequential(*projection)
 
     def forward(self, maps: Tensor) -> Tensor:
         return F.relu(self.path(maps) + self.shortcut(maps), inplace=True)

@@ -51,6 +51,9 @@ def _survives_channels_last(network: nn.Module, height: int, width: int) -> bool
         trial = copy.deepcopy(network).eval()
         for layer in trial.modules():
             if isinstance(layer, nn.Conv2d):
+                # On AVX2, oneDNN hangs or gives wrong gradients for such a layer.
+                if layer.kernel_size == (1, 1) and max(layer.stride) > 1 and layer.in_channels < 8:
+                    return False
                 layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         trial(torch.zeros(2, 1, height, width))
     except Exception:  # any other fault is for the contract's check to report
