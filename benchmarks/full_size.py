@@ -7,7 +7,7 @@ step, and all else is at full size.
 import subprocess
 
 from benchmarks.measuring import Measurement, command
-from gait.evaluation.sheet import read_table
+from gait.evaluation.score_set import read_table
 from gait.hardware import visible_gpus
 from gait.reporting.results import where
 

@@ -9,9 +9,9 @@ import psutil
 from benchmarks.measuring import Measurement, isolated, seconds
 from gait.evaluation.comparers import by_embedding
 from gait.evaluation.matching import unit_length
-from gait.evaluation.protocols import standard_trials
+from gait.evaluation.protocols import standard_probe_sets
+from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.scoring import score_cells
-from gait.evaluation.sheet import Sheet
 
 SUBJECTS, VIEWS, SIZE = 5154, 14, 128
 
@@ -22,11 +22,14 @@ def _measure():
     index = pd.DataFrame(rows, columns=["subject", "walk", "view", "condition"])
     people = rng.standard_normal((SUBJECTS, SIZE), np.float32).repeat(2 * VIEWS, 0)
     embeddings = unit_length(people + rng.standard_normal(people.shape, np.float32))
-    trials, cells = standard_trials("oumvlp", index), [((a,), (b,)) for a in views for b in views]
+    probe_sets, cells = (
+        standard_probe_sets("oumvlp", index),
+        [((a,), (b,)) for a in views for b in views],
+    )
 
     def ours(thorough):
         compare = by_embedding(lambda rows: embeddings[rows[:, 0]], VIEWS)
-        score_cells(Sheet(), {"protocol": "all"}, trials, cells, compare, thorough=thorough)
+        score_cells(ScoreSet(), {"protocol": "all"}, probe_sets, cells, compare, thorough=thorough)
 
     ranks, everything = seconds(ours, False), seconds(ours, True)
     # Freed memory is kept, so what the process holds now is its peak.

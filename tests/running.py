@@ -13,7 +13,7 @@ from unittest import mock
 import yaml
 
 from gait.cli.main import main
-from gait.evaluation.sheet import read_table
+from gait.evaluation.score_set import read_table
 
 CHECKOUT = Path(__file__).parent.parent
 GAIT = str(Path(sys.executable).with_name("gait"))

@@ -14,7 +14,7 @@ import torch
 from gait.data.simulator import simulate
 from gait.errors import GaitError
 from gait.evaluation.intervals import Tally
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.score_set import ScoreSet
 from gait.models.card import read_card
 from gait.models.model_file import load_networks
 from gait.models.user_encoder import build_user_encoder, check_contract
@@ -150,11 +150,13 @@ def write_run(folder, right, names=None):
         "split": "test",
         "seed": 0,
     }
-    sheet = Sheet(facts=facts | {"notes": [], "digest": "", "recipe": "", "subjects": len(right)})
+    score_set = ScoreSet(
+        facts=facts | {"notes": [], "digest": "", "recipe": "", "subjects": len(right)}
+    )
     place = {"protocol": "cross_view", "condition": "nm", "views": 1}
     tally = Tally(np.array(right, float), np.ones(len(right)))
-    sheet.add_subjects(place, "rank1", tally, names or [f"{n:03}" for n in range(len(right))])
-    sheet.write(folder / "scores/parts_gei/own.csv")
+    score_set.add_subjects(place, "rank1", tally, names or [f"{n:03}" for n in range(len(right))])
+    score_set.write(folder / "scores/parts_gei/own.csv")
     return folder
 
 

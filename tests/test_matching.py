@@ -12,8 +12,8 @@ from gait.evaluation.closed_set import ViewResult
 from gait.evaluation.comparers import by_embedding, by_pixels
 from gait.evaluation.intervals import Tally, wilson
 from gait.evaluation.matching import UNMATED, cosine, match, unit_length
-from gait.evaluation.protocols import same_condition_trials, standard_trials
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.protocols import same_condition_probe_sets, standard_probe_sets
+from gait.evaluation.score_set import ScoreSet
 from gait.reporting.results import where
 
 
@@ -55,17 +55,17 @@ def index_of(subjects, walks, views):
 
 
 def scores_of(index, embeddings, fusion="none"):
-    views, sheet = tuple(index.view.unique()), Sheet()
-    trials = standard_trials("oumvlp", index)
+    views, score_set = tuple(index.view.unique()), ScoreSet()
+    probe_sets = standard_probe_sets("oumvlp", index)
     compare = by_embedding(lambda rows: unit_length(embeddings[rows].mean(1)), len(views))
-    suites.score_single_views(sheet, trials, views, compare)
-    suites.score_fused_views(sheet, trials, views, compare, fusion)
-    return sheet
+    suites.score_single_views(score_set, probe_sets, views, compare)
+    suites.score_fused_views(score_set, probe_sets, views, compare, fusion)
+    return score_set
 
 
-def value(sheet, protocol, metric, views="mean"):
+def value(score_set, protocol, metric, views="mean"):
     return where(
-        sheet.table("scores"), protocol=protocol, metric=metric, probe_views=views
+        score_set.table("scores"), protocol=protocol, metric=metric, probe_views=views
     ).value.item()
 
 
@@ -76,20 +76,20 @@ def test_cells_are_averaged_equally(count):
     embeddings = np.eye(4)[index.subject.str[1].astype(int)]
     embeddings[where(index, subject="s0", walk="00", view="0").index] = np.eye(4)[1]
     index = index.drop(where(index, subject="s3", walk="01", view="0").index)
-    sheet, others = scores_of(index, embeddings), count - 1
-    assert value(sheet, "same_view", "rank1") == pytest.approx(
+    score_set, others = scores_of(index, embeddings), count - 1
+    assert value(score_set, "same_view", "rank1") == pytest.approx(
         (50 + 100 * others) / count, abs=1e-3
     )
-    assert value(sheet, "same_view", "rank1_mated", "0") == pytest.approx(200 / 3, abs=1e-3)
+    assert value(score_set, "same_view", "rank1_mated", "0") == pytest.approx(200 / 3, abs=1e-3)
     # One probe in four fails in the cells of probe view 0, and in those of gallery view 0.
     cells = count * others
-    assert value(sheet, "cross_view", "rank1") == pytest.approx(
+    assert value(score_set, "cross_view", "rank1") == pytest.approx(
         100 - 25 * 2 * others / cells, abs=1e-3
     )
-    assert value(sheet, "cross_view", "rank1_mated") == pytest.approx(
+    assert value(score_set, "cross_view", "rank1_mated") == pytest.approx(
         100 - 25 * others / cells, abs=1e-3
     )
-    assert len(where(sheet.table("scores"), protocol="cross_view", metric="rank1")) == cells + 1
+    assert len(where(score_set.table("scores"), protocol="cross_view", metric="rank1")) == cells + 1
 
 
 def test_fusion_takes_complete_sets_and_its_curve_one_group():
@@ -106,28 +106,31 @@ def test_casia_b_roles():
     walks = ["bg-01", "bg-02", "nm-01", "nm-02", "nm-03", "nm-04", "nm-05", "nm-06"]
     index = index_of(1, walks, ["90"])
 
-    def named(trials):
+    def named(probe_sets):
         return [
             [
                 index.walk[side.complete(("90",))[1][:, 0]].tolist()
-                for side in (trial.probes, trial.gallery)
+                for side in (probe_set.probes, probe_set.gallery)
             ]
-            for trial in trials
+            for probe_set in probe_sets
         ]
 
-    assert named(standard_trials("casia_b", index)) == [
+    assert named(standard_probe_sets("casia_b", index)) == [
         [walks[6:], walks[2:6]],
         [walks[:2], walks[2:6]],
     ]
-    assert named(same_condition_trials(index)) == [[["nm-02"], ["nm-01"]], [["bg-02"], ["bg-01"]]]
-    assert named(standard_trials("own", index, ["nm-06"]))[0][1] == ["nm-06"]
+    assert named(same_condition_probe_sets(index)) == [
+        [["nm-02"], ["nm-01"]],
+        [["bg-02"], ["bg-01"]],
+    ]
+    assert named(standard_probe_sets("own", index, ["nm-06"]))[0][1] == ["nm-06"]
 
 
 def test_fused_pixels_are_pixels_side_by_side():
     index = index_of(6, ["00", "01"], ["0", "1", "2"])
     geis = np.random.default_rng(0).integers(0, 255, (len(index), 4, 3), np.uint8)
-    (trial,) = standard_trials("oumvlp", index.drop([0, 7, 10, 29]))
-    unit, asked = unit_length(geis), (trial.probes, ("0", "1"), trial.gallery, ("1", "2"))
+    (probe_set,) = standard_probe_sets("oumvlp", index.drop([0, 7, 10, 29]))
+    unit, asked = unit_length(geis), (probe_set.probes, ("0", "1"), probe_set.gallery, ("1", "2"))
     expected = by_embedding(lambda rows: unit_length(unit[rows]), 3)(*asked)(slice(None))
     assert by_pixels(geis, 3)(*asked)(slice(None)) == pytest.approx(expected, abs=1e-6)
 
@@ -149,19 +152,19 @@ def test_pooled_metrics_agree_with_scikit_learn_when_streamed(monkeypatch):
     embeddings = unit_length(
         rng.normal(size=(people, 16)).repeat(2, 0) + 0.7 * rng.normal(size=(2 * people, 16))
     )
-    sheet = scores_of(index_of(people, ["00", "01"], ["0"]), embeddings)
+    score_set = scores_of(index_of(people, ["00", "01"], ["0"]), embeddings)
     scores = embeddings[::2] @ embeddings[1::2].T
-    cmc = where(sheet.table("curves"), curve="cmc").set_index("x").y
+    cmc = where(score_set.table("curves"), curve="cmc").set_index("x").y
     for rank in (1, 5, 20):
         assert cmc[rank] == pytest.approx(100 * top_k_accuracy_score(range(people), scores, k=rank))
-    assert value(sheet, "same_view", "rank5") == pytest.approx(cmc[5])
+    assert value(score_set, "same_view", "rank5") == pytest.approx(cmc[5])
     far, tar, _ = roc_curve(np.eye(people).ravel(), scores.ravel(), drop_intermediate=False)
     for rate, metric in ((0.01, "tar_at_1%_far"), (0.001, "tar_at_0.1%_far")):
-        assert value(sheet, "same_view", metric) == pytest.approx(
+        assert value(score_set, "same_view", metric) == pytest.approx(
             100 * tar[far <= rate].max(), abs=0.21
         )
     eer = 100 * far[np.abs(far - (1 - tar)).argmin()]
-    assert value(sheet, "same_view", "eer") == pytest.approx(eer, abs=0.02)
+    assert value(score_set, "same_view", "eer") == pytest.approx(eer, abs=0.02)
 
 
 def test_intervals():

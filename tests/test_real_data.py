@@ -10,7 +10,7 @@ from gait.data.pictures import is_blurred
 from gait.data.prepare import Preparation, prepare
 from gait.data.summary import summarise
 from gait.evaluation.comparers import by_pixels
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.suites import score_single_views
 from gait.reporting.results import where
 from gait.stages.subjects import Roles
@@ -36,9 +36,11 @@ def test_alignment_matches_the_standard_method(real_data):
 
 
 def test_the_pixel_control_matches_the_reference(casia_b):
-    sheet, trials = Sheet(), Roles().trials(casia_b, Roles().of(casia_b).test)
-    score_single_views(sheet, trials, tuple(casia_b.labels("view")), by_pixels(casia_b.geis, 11))
-    means = where(sheet.table("scores"), metric="rank1", probe_views="mean").value.tolist()
+    score_set, probe_sets = ScoreSet(), Roles().probe_sets(casia_b, Roles().of(casia_b).test)
+    score_single_views(
+        score_set, probe_sets, tuple(casia_b.labels("view")), by_pixels(casia_b.geis, 11)
+    )
+    means = where(score_set.table("scores"), metric="rank1", probe_views="mean").value.tolist()
     assert means == pytest.approx([97.73, 60.40, 13.45, 23.87, 15.95, 6.91], abs=0.05)
 
 

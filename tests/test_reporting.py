@@ -2,7 +2,7 @@
 
 import pytest
 
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.score_set import ScoreSet
 from gait.reporting import two_stage_tables
 from gait.reporting.results import Results
 
@@ -12,15 +12,15 @@ def results(folder, **facts):
     for model in ("stage1", "stage2"):
         usual = {"dataset": "oumvlp", "trained_on": "oumvlp", "split": "test", "subjects": 2000}
         usual |= {"model": model, "seed": 0, "simulated": False, "split_note": "", "notes": []}
-        sheet = Sheet(facts=usual | facts)
+        score_set = ScoreSet(facts=usual | facts)
         for views, test, validation in (("0", 80, 0), ("0+15+30", 99, 90), ("0+15+45", 95, 97)):
             place = {"protocol": "same_view", "condition": "nm", "probe_views": views}
             place["views"] = views.count("+") + 1
-            sheet.add_count(place, "rank1_mated", test, 100)
+            score_set.add_count(place, "rank1_mated", test, 100)
             if validation:
-                sheet.add_count(place | {"split": "validation"}, "rank1_mated", validation, 100)
+                score_set.add_count(place | {"split": "validation"}, "rank1_mated", validation, 100)
         files.append(folder / f"{model}.csv")
-        sheet.write(files[-1])
+        score_set.write(files[-1])
     return Results(tuple(files))
 
 

@@ -15,7 +15,7 @@ from gait.training.inference import require_spread
 from gait.training.inputs import ClipInputs
 from gait.training.loop import Schedule, Task, train
 from gait.training.samplers import SubjectSampler
-from gait.training.step import Stepper
+from gait.training.step import TrainingStep
 
 CPU = Compute(torch.device("cpu"), torch.float32)
 SCHEDULE = Schedule(4, 25, 1e-2, warm_up=0.1, decay=0.5)
@@ -91,7 +91,7 @@ def test_a_rehearsal_leaves_weights_and_optimiser_as_they_were(precision, steps_
 
     def state_after(rehearsed):
         task = make_task()
-        step = Stepper(task.network, task.loss, 0.1, compute)
+        step = TrainingStep(task.network, task.loss, 0.1, compute)
         for number, batch in enumerate(islice(task.batches(np.random.default_rng(0)), 4)):
             if number == steps_before:
                 with step.rehearsal():
@@ -109,10 +109,10 @@ def test_a_network_that_a_graph_cannot_hold_still_trains(monkeypatch):
         self._eager(batch)
         raise RuntimeError("called a synchronizing CUDA operation")
 
-    monkeypatch.setattr(Stepper, "_capture", fail_midway)
+    monkeypatch.setattr(TrainingStep, "_capture", fail_midway)
     task = make_task()
     step, before = (
-        Stepper(task.network, task.loss, 0, CPU),
+        TrainingStep(task.network, task.loss, 0, CPU),
         copy.deepcopy(task.network.state_dict()),
     )
     step._rate.fill_(0.1)
@@ -137,7 +137,7 @@ def test_a_captured_graph_trains_as_eager_steps_do(waits_for_the_gpu, monkeypatc
 
     compute = choose_compute("fp32")
     graphed = losses()
-    monkeypatch.setattr(Stepper, "_graph_or_eager", lambda self, batch: self._eager)
+    monkeypatch.setattr(TrainingStep, "_graph_or_eager", lambda self, batch: self._eager)
     assert graphed == pytest.approx(losses(), abs=1e-3)
 
 

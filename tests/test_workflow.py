@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from gait.config import Config
-from gait.evaluation.sheet import read_table
+from gait.evaluation.score_set import read_table
 from gait.reporting.results import where
 from tests.running import CHECKOUT, TINY, Project, gait
 from tests.sources import encode, masks, write_tree, zipped

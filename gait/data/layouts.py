@@ -16,7 +16,7 @@ FIELDS = ("subject", "walk", "view", "condition")
 _SPELLINGS = {".jpg": ".jpe?g", ".jpeg": ".jpe?g", ".tif": ".tiff?", ".tiff": ".tiff?"}
 
 
-class Sequence(NamedTuple):
+class SequenceId(NamedTuple):
     """One walk of one subject seen from one view."""
 
     subject: str
@@ -28,7 +28,7 @@ class Sequence(NamedTuple):
 class Placement(NamedTuple):
     """Where a file belongs. `above` is the folder just outside the pattern, if there is one."""
 
-    sequence: Sequence
+    sequence: SequenceId
     is_gei: bool
     above: str
 
@@ -53,7 +53,7 @@ class Layout:
                     return Placement(self._sequence(match.groupdict()), is_gei, above)
         return None
 
-    def _sequence(self, found: dict[str, str]) -> Sequence:
+    def _sequence(self, found: dict[str, str]) -> SequenceId:
         walk, condition = found.get("walk", "1"), found.get("condition", "nm")
         if self.dataset in ("casia_b", "casia_c"):
             walk = walk.lower()
@@ -61,7 +61,7 @@ class Layout:
         elif "condition" in found:
             walk = f"{condition}-{walk}"
         view = view_label(found.get("view", self.only_view))
-        return Sequence(found["subject"], walk, view, condition)
+        return SequenceId(found["subject"], walk, view, condition)
 
 
 def _undoubled(folders: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from gait.code_digest import code_digest
 from gait.data.alignment import energy_image
-from gait.data.layouts import Layout, Placement, Sequence
+from gait.data.layouts import Layout, Placement, SequenceId
 from gait.data.reader import Intake, Reader, join
+from gait.data.shard_files import SavedPiece, read_shard, save_pieces, table_of_contents
 from gait.data.sources import shards
-from gait.data.spool import Spooled, spool, spool_shard, table_of_contents
 from gait.data.store import Store, is_store, open_store
 from gait.data.store_writer import write_store
 from gait.data.survey import check_placements, open_source_store
@@ -40,18 +40,20 @@ class Preparation:
 def prepare(source: Path, out: Path, plan: Preparation, processes: int = 1) -> Store:
     """Write the store `out`. Finished shards wait beside it, so a rerun carries on from them."""
     scratch = out.with_name(f".{out.name}.shards")
-    folder = scratch / digest([repr(plan.layout), plan.height, code_digest("gait.data.spool")])
+    folder = scratch / digest(
+        [repr(plan.layout), plan.height, code_digest("gait.data.shard_files")]
+    )
     if is_store(source):
         store = open_source_store(source, plan.layout.dataset)
         if store.height == plan.height and store.has_frames <= plan.keep_frames:
             with atomic(out) as copy:
                 shutil.copyfile(source, copy)
             return open_store(out)
-        file = spool(folder / store.digest, plan.layout, plan.height, partial(_reread, store))
+        file = save_pieces(folder / store.digest, plan.layout, plan.height, partial(_reread, store))
         finished, total = iter([file]), 1
     else:
         total = sum(1 for _ in shards(source))
-        read = partial(spool_shard, plan.layout, plan.height, folder)
+        read = partial(read_shard, plan.layout, plan.height, folder)
         finished = parallel_map(read, shards(source), min(processes, total // 2))
     pieces, intake = _gather(finished, total, source, plan)
     _write(source, out, plan, pieces, intake)
@@ -62,8 +64,8 @@ def prepare(source: Path, out: Path, plan: Preparation, processes: int = 1) -> S
 def _reread(store: Store, reader: Reader) -> None:
     """Feed a store to the reader, for another size or without its frames."""
     reader.intake.simulated = store.simulated
-    for row, labels in enumerate(store.index[list(Sequence._fields)].to_numpy()):
-        placement, name = Placement(Sequence(*labels), not store.has_frames, ""), "/".join(labels)
+    for row, labels in enumerate(store.index[list(SequenceId._fields)].to_numpy()):
+        placement, name = Placement(SequenceId(*labels), not store.has_frames, ""), "/".join(labels)
         if store.has_frames:
             reader.add_frames(placement, name, np.unpackbits(store.frames(np.array([row])), axis=2))
         else:
@@ -72,8 +74,8 @@ def _reread(store: Store, reader: Reader) -> None:
 
 def _gather(
     finished: Iterator[Path], total: int, source: Path, plan: Preparation
-) -> tuple[dict[Placement, list[Spooled]], Intake]:
-    pieces: dict[Placement, list[Spooled]] = defaultdict(list)
+) -> tuple[dict[Placement, list[SavedPiece]], Intake]:
+    pieces: dict[Placement, list[SavedPiece]] = defaultdict(list)
     intake, progress, strays = Intake(), Progress(total, "shards"), 0
     for file in finished:
         listed, shard = table_of_contents(file)
@@ -112,13 +114,13 @@ def _write(
     source: Path,
     out: Path,
     plan: Preparation,
-    pieces: dict[Placement, list[Spooled]],
+    pieces: dict[Placement, list[SavedPiece]],
     intake: Intake,
 ) -> None:
     is_gei = next(iter(pieces)).is_gei
-    by_sequence: dict[Sequence, list[Spooled]] = defaultdict(list)
-    for placement, spooled in pieces.items():
-        by_sequence[placement.sequence] += spooled
+    by_sequence: dict[SequenceId, list[SavedPiece]] = defaultdict(list)
+    for placement, saved in pieces.items():
+        by_sequence[placement.sequence] += saved
     single = sum(sum(piece.pictures for piece in walk) == 1 for walk in by_sequence.values())
     if not is_gei and single > len(by_sequence) / 2:
         raise GaitError(
@@ -126,7 +128,7 @@ def _write(
             "no * in the file name, such as {subject}/{walk}.png."
         )
 
-    def content(sequence: Sequence) -> tuple[np.ndarray, np.ndarray]:
+    def content(sequence: SequenceId) -> tuple[np.ndarray, np.ndarray]:
         joined = join((piece.load(plan.height) for piece in by_sequence[sequence]), is_gei)
         return (joined[0], joined[:0]) if is_gei else (energy_image(joined), joined)
 

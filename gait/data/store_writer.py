@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from gait.data.alignment import network_width
-from gait.data.layouts import Sequence
+from gait.data.layouts import SequenceId
 from gait.data.store import FORMAT, FORMAT_VERSION, LABELS
 from gait.files import atomic, canonical_json
 
@@ -21,7 +21,7 @@ def write_store(
     path: Path,
     dataset: str,
     height: int,
-    sequences: list[Sequence],
+    sequences: list[SequenceId],
     contents: Iterable[tuple[np.ndarray, np.ndarray]],
     keep_frames: bool,
     simulated: bool,

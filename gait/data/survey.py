@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from gait.data.archives import Visitor
-from gait.data.layouts import BUILT_IN, Layout, Placement, Sequence, own_layout
+from gait.data.layouts import BUILT_IN, Layout, Placement, SequenceId, own_layout
 from gait.data.sources import Shard, shards
 from gait.data.store import Store, is_store, open_store
 from gait.errors import GaitError, some
@@ -37,7 +37,7 @@ class Survey:
 def survey(source: Path, layout: Layout, processes: int = 1) -> Survey:
     if is_store(source):
         store = open_source_store(source, layout.dataset)
-        sequences = list(map(Sequence._make, store.index[list(Sequence._fields)].to_numpy()))
+        sequences = list(map(SequenceId._make, store.index[list(SequenceId._fields)].to_numpy()))
         return _summarise(sequences, int(store.index.frames.sum()) * store.has_frames)
 
     packed: list[Shard] = []
@@ -82,7 +82,7 @@ def _list_shard(layout: Layout, shard: Shard) -> tuple[Counter[Placement], list[
     return files, strays
 
 
-def _summarise(sequences: Iterable[Sequence], frames: int) -> Survey:
+def _summarise(sequences: Iterable[SequenceId], frames: int) -> Survey:
     sequences = list(sequences)
     walks = Counter(subject for subject, _ in {sequence[:2] for sequence in sequences})
     views = sorted({sequence.view for sequence in sequences}, key=natural_key)

@@ -5,8 +5,8 @@ import numpy as np
 from gait.evaluation.comparers import Embed
 from gait.evaluation.intervals import tally
 from gait.evaluation.open_set import LEAST_PEOPLE, Tail, best_per_person, fit_tail, threshold
-from gait.evaluation.protocols import Trial, Walks
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.protocols import ProbeSet, Walks
+from gait.evaluation.score_set import ScoreSet
 
 PARTITIONS = 50
 
@@ -32,14 +32,14 @@ class _Enrolled:
         return self.scores(rows)[subjects[:, None] != self.people]
 
 
-def fit_tails(trials: list[Trial], embed: Embed) -> tuple[Tail, Tail, int] | None:
+def fit_tails(probe_sets: list[ProbeSet], embed: Embed) -> tuple[Tail, Tail, int] | None:
     """The tails for probes of one walk and of several, and the number of people behind them.
 
     Both come from the first condition: strangers look most like others when dressed like them.
     """
-    if not trials or len(np.unique(trials[0].gallery.subjects)) < LEAST_PEOPLE:
+    if not probe_sets or len(np.unique(probe_sets[0].gallery.subjects)) < LEAST_PEOPLE:
         return None
-    probes, gallery = trials[0].probes, trials[0].gallery
+    probes, gallery = probe_sets[0].probes, probe_sets[0].gallery
     enrolled = _Enrolled(gallery, embed)
     people = len(enrolled.people)
     tails = [fit_tail(enrolled.stranger_scores(*_singly(probes)), people)]
@@ -62,16 +62,16 @@ def _same_view_pairs(walks: Walks, view: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_threshold(
-    sheet: Sheet, trials: list[Trial], embed: Embed, tail: Tail, rate: float
+    score_set: ScoreSet, probe_sets: list[ProbeSet], embed: Embed, tail: Tail, rate: float
 ) -> None:
     """Enrol a random half and search for everyone's single walks, many times over."""
-    if not trials or len(np.unique(trials[0].gallery.subjects)) < 2:
+    if not probe_sets or len(np.unique(probe_sets[0].gallery.subjects)) < 2:
         return
-    enrolled = _Enrolled(trials[0].gallery, embed)
+    enrolled = _Enrolled(probe_sets[0].gallery, embed)
     size = -(-len(enrolled.people) // 2)
     bar = threshold(tail, rate, size)
-    for trial in trials:
-        subjects, rows = _singly(trial.probes)
+    for probe_set in probe_sets:
+        subjects, rows = _singly(probe_set.probes)
         scores, rng = enrolled.scores(rows), np.random.default_rng(0)
         searches = []
         for _ in range(PARTITIONS):
@@ -82,12 +82,12 @@ def check_threshold(
                 (np.isin(subjects, enrolled.people[chosen]), accepted, accepted & named)
             )
         known, accepted, identified = np.concatenate(searches, 1)
-        place = {"protocol": "open_set", "condition": trial.condition, "views": 1}
+        place = {"protocol": "open_set", "condition": probe_set.condition, "views": 1}
         place |= {"probe_views": "any", "gallery_views": "all", "gallery_size": size}
         for metric, counted, among in (
             ("identified", identified, known),
             ("false_accepts", accepted, ~known),
         ):
-            pooled = tally(np.tile(subjects, PARTITIONS), counted, len(trial.names), among)
+            pooled = tally(np.tile(subjects, PARTITIONS), counted, len(probe_set.names), among)
             counts = {"hits": int((counted & among).sum()), "probes": int(among.sum())}
-            sheet.add_pooled(place, metric, pooled, **counts)
+            score_set.add_pooled(place, metric, pooled, **counts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gait.evaluation.intervals import tally
 from gait.evaluation.protocols import in_order
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.score_set import ScoreSet
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class ViewResult:
 
 
 def score_closed_set(
-    sheet: Sheet, protocol: str, results: list[ViewResult], names: tuple[str, ...]
+    score_set: ScoreSet, protocol: str, results: list[ViewResult], names: tuple[str, ...]
 ) -> None:
     """Each view and their mean, per condition and `mixed`. Intervals resample subjects."""
     conditions = in_order(
@@ -60,8 +60,8 @@ def score_closed_set(
                 place = {"protocol": protocol, "condition": condition, "views": 1}
                 place |= {"probe_views": view, "gallery_views": view, "gallery_size": len(names)}
                 pooled = tally(subjects, success, len(names), weight)
-                sheet.add_pooled(
+                score_set.add_pooled(
                     place, metric, pooled, hits=int(success.sum()), probes=len(success)
                 )
                 if (view, metric) == ("mean", "accuracy"):
-                    sheet.add_subjects(place, metric, pooled, names)
+                    score_set.add_subjects(place, metric, pooled, names)

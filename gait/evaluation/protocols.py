@@ -36,7 +36,7 @@ class Walks:
 
 
 @dataclass(frozen=True)
-class Trial:
+class ProbeSet:
     """One condition's probes against a gallery. `names` gives each subject number's label."""
 
     condition: str
@@ -61,9 +61,9 @@ def in_order(conditions: Sequence[str]) -> list[str]:
     return known + sorted(set(conditions) - set(known), key=natural_key)
 
 
-def standard_trials(
+def standard_probe_sets(
     dataset: str, index: pd.DataFrame, own_gallery: Sequence[str] = ()
-) -> list[Trial]:
+) -> list[ProbeSet]:
     """The walks of `same_view` and `cross_view`. Other data enrols each subject's first walk."""
     names = tuple(index.subject.unique())
     if gallery_walks := GALLERY_WALKS.get(dataset, own_gallery):
@@ -72,16 +72,16 @@ def standard_trials(
         enrolled = index.walk == index.groupby("subject").walk.transform("first")
     gallery, probes = walks_of(index[enrolled], names), index[~enrolled]
     return [
-        Trial(condition, walks_of(probes[probes.condition == condition], names), gallery, names)
+        ProbeSet(condition, walks_of(probes[probes.condition == condition], names), gallery, names)
         for condition in in_order(list(probes.condition.unique()))
     ]
 
 
-def same_condition_trials(index: pd.DataFrame) -> list[Trial]:
+def same_condition_probe_sets(index: pd.DataFrame) -> list[ProbeSet]:
     """The two-stage paper's CASIA-B tables: per condition, walk 02 is matched to walk 01."""
     names = tuple(index.subject.unique())
     return [
-        Trial(
+        ProbeSet(
             condition,
             walks_of(index[index.walk == f"{condition}-02"], names),
             walks_of(index[index.walk == f"{condition}-01"], names),
@@ -91,7 +91,7 @@ def same_condition_trials(index: pd.DataFrame) -> list[Trial]:
     ]
 
 
-def with_every_view(trials: list[Trial], views: Views) -> list[Trial]:
+def with_every_view(probe_sets: list[ProbeSet], views: Views) -> list[ProbeSet]:
     """Keep the walks that lack no view, and the subjects who have such walks on both sides."""
 
     def whole(walks: Walks) -> Walks:
@@ -99,9 +99,9 @@ def with_every_view(trials: list[Trial], views: Views) -> list[Trial]:
         return Walks(subjects, dict(zip(views, rows.T, strict=True)))
 
     kept = []
-    for trial in trials:
-        probes, gallery = whole(trial.probes), whole(trial.gallery)
+    for probe_set in probe_sets:
+        probes, gallery = whole(probe_set.probes), whole(probe_set.gallery)
         probes = probes.only(np.isin(probes.subjects, gallery.subjects))
         gallery = gallery.only(np.isin(gallery.subjects, probes.subjects))
-        kept.append(Trial(trial.condition, probes, gallery, trial.names))
+        kept.append(ProbeSet(probe_set.condition, probes, gallery, probe_set.names))
     return kept

@@ -8,8 +8,8 @@ import numpy as np
 from gait.evaluation.comparers import Comparer
 from gait.evaluation.intervals import tally
 from gait.evaluation.matching import BINS, UNMATED, Matches, match, score_bins
-from gait.evaluation.protocols import Trial
-from gait.evaluation.sheet import Row, Sheet, mean_label
+from gait.evaluation.protocols import ProbeSet
+from gait.evaluation.score_set import Row, ScoreSet, mean_label
 from gait.evaluation.verification import roc
 from gait.progress import Progress
 from gait.views import Views
@@ -26,32 +26,36 @@ CONFUSIONS_KEPT = 8
 class _Pool:
     """One condition's matches over all cells."""
 
-    trial: Trial
+    probe_set: ProbeSet
     matches: list[Matches] = field(default_factory=list)
     impostors: np.ndarray = field(default_factory=lambda: np.zeros(BINS, np.int64))
 
 
 def match_cell(
-    trial: Trial, cell: Cell, compare: Comparer, thorough: bool = False
+    probe_set: ProbeSet, cell: Cell, compare: Comparer, thorough: bool = False
 ) -> Matches | None:
     """None if no walk is complete in the cell's views on one side."""
-    probes, gallery = trial.probes.complete(cell[0])[0], trial.gallery.complete(cell[1])[0]
+    probes, gallery = probe_set.probes.complete(cell[0])[0], probe_set.gallery.complete(cell[1])[0]
     if not (len(probes) and len(gallery)):
         return None
-    return match(compare(trial.probes, cell[0], trial.gallery, cell[1]), probes, gallery, thorough)
+    return match(
+        compare(probe_set.probes, cell[0], probe_set.gallery, cell[1]), probes, gallery, thorough
+    )
 
 
-def mean_rank1(trials: list[Trial], sets: Sequence[Views], compare: Comparer) -> float:
+def mean_rank1(probe_sets: list[ProbeSet], sets: Sequence[Views], compare: Comparer) -> float:
     """Same-view rank-1 over all conditions, among probes with a mate: the validation score."""
-    cells = [match_cell(trial, (views, views), compare) for views in sets for trial in trials]
+    cells = [
+        match_cell(probe_set, (views, views), compare) for views in sets for probe_set in probe_sets
+    ]
     ranks = np.concatenate([[UNMATED], *(cell.rank for cell in cells if cell)])
     return float(100 * (ranks == 1).sum() / max((ranks != UNMATED).sum(), 1))
 
 
 def score_cells(
-    sheet: Sheet,
+    score_set: ScoreSet,
     base: Row,
-    trials: list[Trial],
+    probe_sets: list[ProbeSet],
     cells: Sequence[Cell],
     compare: Comparer,
     *,
@@ -60,39 +64,43 @@ def score_cells(
     summary: bool = True,
 ) -> None:
     """Score cells that all fuse the same number of views; `base` names the protocol."""
-    pools = [_Pool(trial) for trial in trials]
+    pools = [_Pool(probe_set) for probe_set in probe_sets]
     progress = Progress(len(cells), f"{base['protocol']} cells")
     for cell in cells:
         for pool in pools:
-            matches = match_cell(pool.trial, cell, compare, thorough)
+            matches = match_cell(pool.probe_set, cell, compare, thorough)
             if matches is None:
                 continue
             pool.matches.append(replace(matches, impostors=np.empty(0)))
             if thorough:
                 pool.impostors += matches.impostors
-                _note_confusion(sheet, base["protocol"], pool.trial, cell, matches)
+                _note_confusion(score_set, base["protocol"], pool.probe_set, cell, matches)
             if each_cell:
-                place = _place(base, pool.trial, "+".join(cell[0]), "+".join(cell[1]), len(cell[0]))
+                place = _place(
+                    base, pool.probe_set, "+".join(cell[0]), "+".join(cell[1]), len(cell[0])
+                )
                 place["gallery_size"] = matches.gallery_size
                 hits = int((matches.rank == 1).sum())
-                sheet.add_count(place, "rank1", hits, len(matches.rank))
-                sheet.add_count(place, "rank1_mated", hits, int((matches.rank != UNMATED).sum()))
+                score_set.add_count(place, "rank1", hits, len(matches.rank))
+                score_set.add_count(
+                    place, "rank1_mated", hits, int((matches.rank != UNMATED).sum())
+                )
         progress.advance()
     for pool in pools:
         if summary and pool.matches:
             views = len(cells[0][0])
-            place = _place(base, pool.trial, mean_label(views), mean_label(views), views)
+            place = _place(base, pool.probe_set, mean_label(views), mean_label(views), views)
             place["gallery_size"] = round(np.mean([cell.gallery_size for cell in pool.matches]))
-            _summarise(sheet, place, pool, thorough)
+            _summarise(score_set, place, pool, thorough)
 
 
-def _place(base: Row, trial: Trial, probe_views: str, gallery_views: str, views: int) -> Row:
+def _place(base: Row, probe_set: ProbeSet, probe_views: str, gallery_views: str, views: int) -> Row:
     named = {"probe_views": probe_views, "gallery_views": gallery_views, "views": views}
-    return base | {"condition": trial.condition} | named
+    return base | {"condition": probe_set.condition} | named
 
 
-def _summarise(sheet: Sheet, place: Row, pool: _Pool, thorough: bool) -> None:
-    names, cells = pool.trial.names, pool.matches
+def _summarise(score_set: ScoreSet, place: Row, pool: _Pool, thorough: bool) -> None:
+    names, cells = pool.probe_set.names, pool.matches
     subjects = np.concatenate([cell.subjects for cell in cells])
     rank = np.concatenate([cell.rank for cell in cells])
     cell_of = np.repeat(np.arange(len(cells)), [len(cell.rank) for cell in cells])
@@ -109,20 +117,20 @@ def _summarise(sheet: Sheet, place: Row, pool: _Pool, thorough: bool) -> None:
     ):
         pooled = tally(subjects, rank <= depth, len(names), weight)
         counts = {"hits": int((rank <= depth).sum()), "probes": int(np.count_nonzero(weight))}
-        sheet.add_pooled(place, metric, pooled, **counts)
+        score_set.add_pooled(place, metric, pooled, **counts)
         if metric == "rank1" and place["views"] <= 3:
-            sheet.add_subjects(place, metric, pooled, names)
+            score_set.add_subjects(place, metric, pooled, names)
     if not thorough:
         return
     precision = np.concatenate([cell.average_precision for cell in cells])
     pooled = tally(subjects, precision, len(names), mated)
-    sheet.add_pooled(place, "mAP", pooled, probes=int(np.count_nonzero(mated)))
+    score_set.add_pooled(place, "mAP", pooled, probes=int(np.count_nonzero(mated)))
     cmc = [100 * np.average(rank <= depth, weights=everyone) for depth in CMC_RANKS]
-    sheet.add_curve(place, "cmc", CMC_RANKS, cmc)
-    _verify(sheet, place, pool)
+    score_set.add_curve(place, "cmc", CMC_RANKS, cmc)
+    _verify(score_set, place, pool)
 
 
-def _verify(sheet: Sheet, place: Row, pool: _Pool) -> None:
+def _verify(score_set: ScoreSet, place: Row, pool: _Pool) -> None:
     real = [np.isfinite(cell.genuine) for cell in pool.matches]
     cells = list(zip(pool.matches, real, strict=True))
     genuine = np.concatenate([cell.genuine[mask] for cell, mask in cells])
@@ -132,19 +140,21 @@ def _verify(sheet: Sheet, place: Row, pool: _Pool) -> None:
     curve, bins = roc(genuine, pool.impostors), score_bins(genuine)
 
     def add(metric: str, counted: np.ndarray, **exact: float) -> None:
-        pooled = tally(subjects, counted, len(pool.trial.names))
-        sheet.add_pooled(place, metric, pooled, hits=int(counted.sum()), probes=len(bins), **exact)
+        pooled = tally(subjects, counted, len(pool.probe_set.names))
+        score_set.add_pooled(
+            place, metric, pooled, hits=int(counted.sum()), probes=len(bins), **exact
+        )
 
     threshold, rate = curve.equal_error()
     add("eer", bins < threshold, value=100 * rate)
     add("tar_at_1%_far", bins >= curve.threshold_at(0.01))
     add("tar_at_0.1%_far", bins >= curve.threshold_at(0.001))
     accepted = [100 * curve.true_accepts[curve.threshold_at(rate)] for rate in ROC_RATES]
-    sheet.add_curve(place, "roc", 100 * ROC_RATES, accepted)
+    score_set.add_curve(place, "roc", 100 * ROC_RATES, accepted)
 
 
 def _note_confusion(
-    sheet: Sheet, protocol: str, trial: Trial, cell: Cell, matches: Matches
+    score_set: ScoreSet, protocol: str, probe_set: ProbeSet, cell: Cell, matches: Matches
 ) -> None:
     """Keep the probes that another subject won by the widest margins, one for each subject."""
     wrong = np.flatnonzero((matches.rank > 1) & (matches.rank != UNMATED))
@@ -152,15 +162,15 @@ def _note_confusion(
         return
     margins = matches.rival_score[wrong] - matches.genuine[wrong, 0]
     probe = wrong[margins.argmax()]
-    subjects, rows = trial.gallery.complete(cell[1])
+    subjects, rows = probe_set.gallery.complete(cell[1])
     confusion = {
-        "subject": trial.names[matches.subjects[probe]],
+        "subject": probe_set.names[matches.subjects[probe]],
         "margin": round(float(margins.max()), 4),
-        "probe": int(trial.probes.complete(cell[0])[1][probe, 0]),
+        "probe": int(probe_set.probes.complete(cell[0])[1][probe, 0]),
         "rival": int(rows[matches.rival[probe], 0]),
         "mate": int(rows[subjects == matches.subjects[probe], 0][0]),
     }
-    confusions = sheet.facts.setdefault("confusions", {})
+    confusions = score_set.facts.setdefault("confusions", {})
     known = sorted([*confusions.get(protocol, []), confusion], key=lambda c: c["margin"])
     widest = {confusion["subject"]: confusion for confusion in known}.values()
     confusions[protocol] = sorted(widest, key=lambda c: -c["margin"])[:CONFUSIONS_KEPT]

@@ -6,9 +6,9 @@ from typing import Literal
 
 from gait.errors import GaitError
 from gait.evaluation.comparers import Comparer
-from gait.evaluation.protocols import Trial, with_every_view
+from gait.evaluation.protocols import ProbeSet, with_every_view
+from gait.evaluation.score_set import Row, ScoreSet
 from gait.evaluation.scoring import Cell, score_cells
-from gait.evaluation.sheet import Row, Sheet
 from gait.views import Views, spread_groups
 
 Fusion = Literal["none", "spread", "all"]
@@ -21,19 +21,23 @@ def _same(sets: Sequence[Views]) -> list[Cell]:
     return [(views, views) for views in sets]
 
 
-def score_single_views(sheet: Sheet, trials: list[Trial], views: Views, compare: Comparer) -> None:
+def score_single_views(
+    score_set: ScoreSet, probe_sets: list[ProbeSet], views: Views, compare: Comparer
+) -> None:
     singles = [(view,) for view in views]
     for protocol, cells in (
         ("same_view", _same(singles)),
         ("cross_view", permutations(singles, 2)),
     ):
-        score_cells(sheet, {"protocol": protocol}, trials, list(cells), compare, thorough=True)
-    if not sheet.scores:
+        score_cells(
+            score_set, {"protocol": protocol}, probe_sets, list(cells), compare, thorough=True
+        )
+    if not score_set.scores:
         raise GaitError("There is nothing to score: subjects need a gallery walk and a probe.")
 
 
 def score_fused_views(
-    sheet: Sheet, trials: list[Trial], views: Views, compare: Comparer, fusion: Fusion
+    score_set: ScoreSet, probe_sets: list[ProbeSet], views: Views, compare: Comparer, fusion: Fusion
 ) -> None:
     """Pairs and triples, then the curve over the number of views."""
     if fusion == "none" or len(views) < 2:
@@ -41,29 +45,36 @@ def score_fused_views(
     for size in range(2, min(len(views), 3) + 1):
         spread = spread_groups(views, size)
         sets = list(combinations(views, size)) if fusion == "all" else spread
-        score_cells(sheet, {"protocol": "same_view"}, trials, _same(sets), compare)
+        score_cells(score_set, {"protocol": "same_view"}, probe_sets, _same(sets), compare)
         neighbours = zip(spread, spread[1:] + spread[:1], strict=True)
         apart = [(probe, gallery) for probe, gallery in neighbours if not {*probe} & {*gallery}]
-        score_cells(sheet, {"protocol": "cross_view"}, trials, apart, compare)
-    fixed = with_every_view(trials, views)
+        score_cells(score_set, {"protocol": "cross_view"}, probe_sets, apart, compare)
+    fixed = with_every_view(probe_sets, views)
     for size in range(1, len(views) + 1):
         cells = _same(spread_groups(views, size))
-        score_cells(sheet, {"protocol": "view_count"}, fixed, cells, compare, each_cell=False)
+        score_cells(score_set, {"protocol": "view_count"}, fixed, cells, compare, each_cell=False)
 
 
 def score_triples_for_selection(
-    sheet: Sheet, trials: list[Trial], views: Views, compare: Comparer
+    score_set: ScoreSet, probe_sets: list[ProbeSet], views: Views, compare: Comparer
 ) -> None:
     """Every triple on validation subjects, so that the test subjects do not pick the best."""
     base = {"protocol": "same_view", "split": "validation"}
-    score_cells(sheet, base, trials, _same(list(combinations(views, 3))), compare, summary=False)
+    score_cells(
+        score_set, base, probe_sets, _same(list(combinations(views, 3))), compare, summary=False
+    )
 
 
 def score_same_condition(
-    sheet: Sheet, base: Row, trials: list[Trial], compare: Comparer, single: bool, fused: bool
+    score_set: ScoreSet,
+    base: Row,
+    probe_sets: list[ProbeSet],
+    compare: Comparer,
+    single: bool,
+    fused: bool,
 ) -> None:
     base = base | {"protocol": "same_condition"}
     if single:
-        score_cells(sheet, base, trials, _same([(view,) for view in PAPER_VIEWS]), compare)
+        score_cells(score_set, base, probe_sets, _same([(view,) for view in PAPER_VIEWS]), compare)
     if fused:
-        score_cells(sheet, base, trials, _same([PAPER_VIEWS]), compare, summary=False)
+        score_cells(score_set, base, probe_sets, _same([PAPER_VIEWS]), compare, summary=False)

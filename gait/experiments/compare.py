@@ -10,7 +10,7 @@ import pandas as pd
 
 from gait.errors import GaitError, some
 from gait.evaluation.intervals import Tally, percentile_interval
-from gait.evaluation.sheet import read_facts, read_table
+from gait.evaluation.score_set import read_facts, read_table
 from gait.names import DATASET_TITLES, SCORED_ON_SIMULATED
 from gait.reporting.results import MODEL_TITLES, Results, conditions_in, where
 from gait.reporting.table import Table

@@ -12,8 +12,8 @@ from gait.data.summary import summarise
 from gait.errors import GaitError
 from gait.evaluation import suites
 from gait.evaluation.comparers import by_embedding, by_pixels
-from gait.evaluation.protocols import standard_trials
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.protocols import standard_probe_sets
+from gait.evaluation.score_set import ScoreSet
 from gait.processes import usable_cores
 from gait.progress import log
 from gait.recognition.model import Model, warn_if_simulated
@@ -49,7 +49,7 @@ def _score(model: Model, store: Store) -> pd.DataFrame:
             "score. If they are other people with the same names, rename them."
         )
     index, views = store.of_subjects(unseen), tuple(store.labels("view"))
-    trials = standard_trials(store.dataset, index)
+    probe_sets = standard_probe_sets(store.dataset, index)
     embeddings = embed_rows(model.network.encoder, card, store, index.index.to_numpy())
     embed = fuser(embeddings, model.network.re_embedder)
     tables = []
@@ -57,10 +57,10 @@ def _score(model: Model, store: Store) -> pd.DataFrame:
         ("pixels", None, by_pixels(store.geis, len(views))),
         (card.model, card, by_embedding(embed, len(views))),
     ):
-        sheet = Sheet(facts=score_facts(name, its_card, store, "unseen", unseen, ""))
-        suites.score_single_views(sheet, trials, views, compare)
-        suites.score_fused_views(sheet, trials, views, compare, "spread")
-        tables.append(sheet.table("scores"))
+        score_set = ScoreSet(facts=score_facts(name, its_card, store, "unseen", unseen, ""))
+        suites.score_single_views(score_set, probe_sets, views, compare)
+        suites.score_fused_views(score_set, probe_sets, views, compare, "spread")
+        tables.append(score_set.table("scores"))
     return pd.concat(tables, ignore_index=True)
 
 

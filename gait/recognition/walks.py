@@ -9,7 +9,7 @@ import numpy as np
 from gait.data import pictures
 from gait.data.alignment import energy_image
 from gait.data.archives import Visitor, as_folder, is_archive
-from gait.data.layouts import DATA_SUFFIXES, Placement, Sequence
+from gait.data.layouts import DATA_SUFFIXES, Placement, SequenceId
 from gait.data.reader import Piece, Reader, join
 from gait.data.sources import read_file, shards
 from gait.errors import GaitError, some
@@ -54,7 +54,7 @@ def _holds_geis(files: dict[str, bytes]) -> bool:
 
 def _read(name: str, files: dict[str, bytes], height: int, is_gei: bool) -> Walk:
     pieces: list[Piece] = []
-    placement = Placement(Sequence("", "", "", ""), is_gei, "")
+    placement = Placement(SequenceId("", "", "", ""), is_gei, "")
     reader = Reader(lambda _: placement, height, pieces.append)
     for path, content in files.items():
         reader.take(path, content)

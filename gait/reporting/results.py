@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gait.evaluation.protocols import in_order
-from gait.evaluation.sheet import read_facts, read_table
+from gait.evaluation.score_set import read_facts, read_table
 from gait.files import stamp
 from gait.names import DATASET_TITLES, SCORED_ON_SIMULATED, natural_key
 

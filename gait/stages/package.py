@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gait.data.store import open_store
 from gait.evaluation.calibration import check_threshold, fit_tails
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.score_set import ScoreSet
 from gait.models.card import Calibration
 from gait.models.model_file import load_networks, save_networks
 from gait.progress import log
@@ -49,17 +49,19 @@ def package_model(
 
     embed = fuser(read_embeddings(embeddings), networks.get("re_embedder"))
     name = "stage2" if re_embedder else model
-    sheet = Sheet(facts=score_facts(name, card, data, "test", checking, split.note))
+    score_set = ScoreSet(facts=score_facts(name, card, data, "test", checking, split.note))
     calibration = None
-    if tails := fit_tails(roles.trials(data, fitting), embed):
+    if tails := fit_tails(roles.probe_sets(data, fitting), embed):
         single, fused, people = tails
         calibration = Calibration(
             single=single, fused=fused, false_accept_rate=false_accept_rate, people=people
         )
-        check_threshold(sheet, roles.trials(data, checking), embed, single, false_accept_rate)
-        sheet.facts |= {"false_accept_rate": false_accept_rate, "calibrated_on": people}
+        check_threshold(
+            score_set, roles.probe_sets(data, checking), embed, single, false_accept_rate
+        )
+        score_set.facts |= {"false_accept_rate": false_accept_rate, "calibrated_on": people}
     else:
         log.info("Too few held-out subjects for a threshold: use `gait calibrate` on a gallery.")
     card = card.model_copy(update={"model": model, "calibration": calibration})
     save_networks(model_file, networks, card)
-    sheet.write(scores)
+    score_set.write(scores)

@@ -4,7 +4,7 @@ import pkgutil
 from pathlib import Path
 from typing import Any
 
-from gait.evaluation.sheet import read_table
+from gait.evaluation.score_set import read_table
 from gait.files import write_text
 from gait.reporting.drawing import save_figure, styled
 from gait.reporting.page import render_page

@@ -7,8 +7,8 @@ from gait.data.splits import Split
 from gait.data.store import Store, open_store
 from gait.evaluation import suites
 from gait.evaluation.comparers import Comparer, by_embedding, by_pixels
-from gait.evaluation.protocols import same_condition_trials
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.protocols import same_condition_probe_sets
+from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.suites import Fusion
 from gait.models.card import Card
 from gait.models.model_file import load_networks
@@ -42,18 +42,20 @@ def score_model(
     views = tuple(data.labels("view"))
     compare = by_embedding(fuser(embedded, network), len(views))
 
-    sheet = Sheet(facts=score_facts(model, card, data, split.scored_name, split.scored, split.note))
-    _score(sheet, data, roles, compare, single, fusion)
+    score_set = ScoreSet(
+        facts=score_facts(model, card, data, split.scored_name, split.scored, split.note)
+    )
+    _score(score_set, data, roles, compare, single, fusion)
     if network and fusion == "all" and not split.tuning:
         suites.score_triples_for_selection(
-            sheet, roles.trials(data, split.validation), views, compare
+            score_set, roles.probe_sets(data, split.validation), views, compare
         )
     if paper_tables:
         everyone = not seen_subjects(card, data)
-        _score_same_condition(sheet, data, split, compare, everyone, single, fusion != "none")
+        _score_same_condition(score_set, data, split, compare, everyone, single, fusion != "none")
     if model == "stage1":
-        _add_forgetting(sheet, card)
-    sheet.write(scores)
+        _add_forgetting(score_set, card)
+    score_set.write(scores)
 
 
 def score_pixels(
@@ -69,26 +71,26 @@ def score_pixels(
     """`everyone` follows the model that the paper's tables set beside the control."""
     data = open_store(store)
     split, compare = roles.of(data), by_pixels(data.geis, len(data.labels("view")))
-    sheet = Sheet(
+    score_set = ScoreSet(
         facts=score_facts("pixels", None, data, split.scored_name, split.scored, split.note)
     )
-    _score(sheet, data, roles, compare, True, fusion)
+    _score(score_set, data, roles, compare, True, fusion)
     if paper_tables:
-        _score_same_condition(sheet, data, split, compare, everyone, True, True)
-    sheet.write(scores)
+        _score_same_condition(score_set, data, split, compare, everyone, True, True)
+    score_set.write(scores)
 
 
 def _score(
-    sheet: Sheet, data: Store, roles: Roles, compare: Comparer, single: bool, fusion: Fusion
+    score_set: ScoreSet, data: Store, roles: Roles, compare: Comparer, single: bool, fusion: Fusion
 ) -> None:
-    trials, views = roles.trials(data, roles.of(data).scored), tuple(data.labels("view"))
+    probe_sets, views = roles.probe_sets(data, roles.of(data).scored), tuple(data.labels("view"))
     if single:
-        suites.score_single_views(sheet, trials, views, compare)
-    suites.score_fused_views(sheet, trials, views, compare, fusion)
+        suites.score_single_views(score_set, probe_sets, views, compare)
+    suites.score_fused_views(score_set, probe_sets, views, compare, fusion)
 
 
 def _score_same_condition(
-    sheet: Sheet,
+    score_set: ScoreSet,
     data: Store,
     split: Split,
     compare: Comparer,
@@ -100,12 +102,14 @@ def _score_same_condition(
     index = data.of_subjects(split.scored)
     if everyone and not split.tuning:
         base, index = {"split": "all"}, data.index
-    suites.score_same_condition(sheet, base, same_condition_trials(index), compare, single, fused)
+    suites.score_same_condition(
+        score_set, base, same_condition_probe_sets(index), compare, single, fused
+    )
 
 
-def _add_forgetting(sheet: Sheet, card: Card) -> None:
-    sheet.facts["steps"] = [step.views for step in card.steps]
+def _add_forgetting(score_set: ScoreSet, card: Card) -> None:
+    score_set.facts["steps"] = [step.views for step in card.steps]
     for view in card.steps[0].validation:
         after_each = [step.validation[view] for step in card.steps]
         place = {"protocol": "same_view", "split": "validation", "view": view}
-        sheet.add_curve(place, "after_step", range(1, len(after_each) + 1), after_each)
+        score_set.add_curve(place, "after_step", range(1, len(after_each) + 1), after_each)

@@ -22,7 +22,7 @@ from gait.settings import Precision, SmvitTraining
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
 from gait.stages.subjects import lineage
-from gait.training.device import Bank, Compute, choose_compute
+from gait.training.device import Compute, DeviceArray, choose_compute
 from gait.training.inference import for_inference, infer
 from gait.training.inputs import unpack_frames
 from gait.training.loop import History, Schedule, Task, seed_everything, train
@@ -34,8 +34,8 @@ DECAY = 1 / 3
 
 
 def _inputs(frames: Frames, compute: Compute) -> Callable[[np.ndarray], Tensor]:
-    bank = Bank(frames.packed, compute)
-    return lambda rows: unpack_frames(bank[rows])[:, None]
+    on_device = DeviceArray(frames.packed, compute)
+    return lambda rows: unpack_frames(on_device[rows])[:, None]
 
 
 def _kept_maps(
@@ -47,8 +47,8 @@ def _kept_maps(
         maps = infer(
             lambda x: features(x).permute(0, 2, 3, 1), _inputs(frames, compute), rows, np.float16
         )
-    bank = Bank(maps, compute)
-    return lambda rows: bank[rows].to(compute.dtype).permute(0, 3, 1, 2)
+    on_device = DeviceArray(maps, compute)
+    return lambda rows: on_device[rows].to(compute.dtype).permute(0, 3, 1, 2)
 
 
 def train_classifier(

@@ -9,7 +9,7 @@ from gait.data.frame_splits import Frames
 from gait.data.store import Store, open_store
 from gait.evaluation.closed_set import ViewResult, score_closed_set
 from gait.evaluation.matching import cosine, match, unit_length
-from gait.evaluation.sheet import Sheet
+from gait.evaluation.score_set import ScoreSet
 from gait.models.card import Card, read_card
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
@@ -32,14 +32,14 @@ def _result(view: str, frames: Frames, right: np.ndarray, named: np.ndarray | No
     )
 
 
-def _sheet(model: str, card: Card | None, data: Store, sampling: Sampling) -> Sheet:
+def _score_set(model: str, card: Card | None, data: Store, sampling: Sampling) -> ScoreSet:
     subjects = sampling.subjects(data)
     note = "" if len(subjects) == 124 else f"only {len(subjects)} of 124 subjects"
     facts = score_facts(model, card, data, "held_out", subjects, note)
     if card is None and sampling.frames_per_walk != "all":
         facts["notes"].append(f"smvit.frames_per_walk={sampling.frames_per_walk}")
         facts["note"] = "; ".join(facts["notes"])
-    return Sheet(facts=facts)
+    return ScoreSet(facts=facts)
 
 
 def score_variant(
@@ -53,20 +53,22 @@ def score_variant(
     sampling: Sampling,
 ) -> None:
     data, cards = open_store(store), [read_card(path) for path in checkpoints]
-    sheet, results = _sheet(model, cards[0], data, sampling), []
-    sheet.facts["training_seconds"] = sum(card.training_seconds for card in cards)
+    score_set, results = _score_set(model, cards[0], data, sampling), []
+    score_set.facts["training_seconds"] = sum(card.training_seconds for card in cards)
     for card, path in zip(cards, outcomes, strict=True):
         view, outcome = card.views[0], json.loads(path.read_bytes())
         frames, named = sampling.frames(data, view), np.array(outcome["named"])
         results.append(_result(view, frames, named == frames.labels[frames.held_out], named))
         place = {"protocol": sampling.split, "condition": "mixed", "view": view}
-        sheet.add_curve(place, "accuracy", range(1, len(outcome["scores"]) + 1), outcome["scores"])
+        score_set.add_curve(
+            place, "accuracy", range(1, len(outcome["scores"]) + 1), outcome["scores"]
+        )
         losses = outcome["losses"][:MOST_BATCHES_SHOWN]
         stretches = np.array_split(losses, min(LOSS_POINTS, len(losses)))
         ends = np.cumsum([len(stretch) for stretch in stretches])
-        sheet.add_curve(place, "loss", ends, [stretch.mean() for stretch in stretches])
-    score_closed_set(sheet, str(sampling.split), results, tuple(sampling.subjects(data)))
-    sheet.write(scores)
+        score_set.add_curve(place, "loss", ends, [stretch.mean() for stretch in stretches])
+    score_closed_set(score_set, str(sampling.split), results, tuple(sampling.subjects(data)))
+    score_set.write(scores)
 
 
 def score_pixels(
@@ -81,6 +83,6 @@ def score_pixels(
         similarity = cosine(unit_length(pixels[held_out]), unit_length(pixels[~held_out]))
         matches = match(similarity, frames.labels[held_out], frames.labels[~held_out])
         results.append(_result(view, frames, matches.rank == 1, None))
-    sheet = _sheet("pixels", None, data, sampling)
-    score_closed_set(sheet, str(sampling.split), results, tuple(sampling.subjects(data)))
-    sheet.write(scores)
+    score_set = _score_set("pixels", None, data, sampling)
+    score_closed_set(score_set, str(sampling.split), results, tuple(sampling.subjects(data)))
+    score_set.write(scores)

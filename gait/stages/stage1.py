@@ -71,7 +71,9 @@ def train_step(
         return ((inputs(rows), compute.send(labels[rows])) for rows in sampler.batches(rng))
 
     def validator(subjects: tuple[str, ...], views: Views) -> Validator:
-        return Validator(roles.trials(data, subjects), [(view,) for view in views], settings.margin)
+        return Validator(
+            roles.probe_sets(data, subjects), [(view,) for view in views], settings.margin
+        )
 
     def embed(rows: np.ndarray) -> np.ndarray:
         return _embed(network, data, rows[:, 0], compute)
@@ -91,7 +93,7 @@ def train_step(
 
     started = time.monotonic()
     walks_each = len(data.index) / len(data.labels("subject")) / len(data.labels("view"))
-    surveyed = roles.trials(
+    surveyed = roles.probe_sets(
         data, split.validation[: max(2, int(MOST_WALKS_IN_SURVEY / walks_each))]
     )
     by_view = {

@@ -17,7 +17,7 @@ from gait.stages.embedding_file import read_embeddings
 from gait.stages.job import Job
 from gait.stages.subjects import Roles
 from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
-from gait.training.device import Bank, choose_compute
+from gait.training.device import DeviceArray, choose_compute
 from gait.training.inference import infer
 from gait.training.loop import Task, seed_everything, train
 from gait.training.losses import triplet_loss
@@ -62,14 +62,14 @@ def train_group(
     walks = walks_of(samples[samples.view.isin(views)], split.train)
     rows = np.stack(list(walks.rows.values()), 1)
     sampler = SubjectSampler(walks.subjects, settings.batch_size, MOST_WALKS_A_SUBJECT)
-    bank = Bank(stage1.values, compute)
+    on_device = DeviceArray(stage1.values, compute)
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
         for chosen in sampler.batches(rng):
             slots = rng.permuted(rows[chosen], axis=1)
             # Absent views go last, so that those present fill the first slots, as in use.
             slots = np.take_along_axis(slots, np.argsort(slots < 0, 1, kind="stable"), 1)
-            tokens = bank[stage1.positions[slots.clip(0)]]
+            tokens = on_device[stage1.positions[slots.clip(0)]]
             yield tokens, compute.send(slots >= 0), compute.send(walks.subjects[chosen])
 
     def loss(tokens: Tensor, present: Tensor, labels: Tensor) -> Tensor:
@@ -77,9 +77,11 @@ def train_group(
         return triplet_loss(fused, labels, settings.margin, sampler.per_subject - 1)
 
     def embed(rows: np.ndarray) -> np.ndarray:
-        return infer(lambda x: unit_embedding(network(x)), bank.__getitem__, stage1.positions[rows])
+        return infer(
+            lambda x: unit_embedding(network(x)), on_device.__getitem__, stage1.positions[rows]
+        )
 
-    validate = Validator(roles.trials(data, split.validation), [views], settings.margin)
+    validate = Validator(roles.probe_sets(data, split.validation), [views], settings.margin)
     task = Task(network, batches, loss, lambda: validate(embed), keep_best=True)
     schedule = step_schedule(settings, len(rows), sampler.batch_size)
     history = train(task, schedule, (seed, "stage2", number), compute, job.resume)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from gait.data.splits import Split, split_subjects
 from gait.data.store import Store
 from gait.errors import GaitError, some
-from gait.evaluation.protocols import Trial, standard_trials
+from gait.evaluation.protocols import ProbeSet, standard_probe_sets
 from gait.models.card import Card, Lineage
 from gait.settings import Section, Splitting
 
@@ -21,8 +21,10 @@ class Roles(Section):
             store.dataset, store.labels("subject"), self.split.oumvlp, self.tuning
         )
 
-    def trials(self, store: Store, subjects: tuple[str, ...]) -> list[Trial]:
-        return standard_trials(store.dataset, store.of_subjects(subjects), self.split.own_gallery)
+    def probe_sets(self, store: Store, subjects: tuple[str, ...]) -> list[ProbeSet]:
+        return standard_probe_sets(
+            store.dataset, store.of_subjects(subjects), self.split.own_gallery
+        )
 
 
 def _fingerprints(store: Store, subjects: Iterable[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from gait.evaluation.comparers import by_embedding
-from gait.evaluation.protocols import Trial
+from gait.evaluation.protocols import ProbeSet
 from gait.evaluation.scoring import mean_rank1
 from gait.models.card import Step
 from gait.progress import log
@@ -30,11 +30,13 @@ def step_schedule(
 
 
 class Validator:
-    """Scores the walks of `trials` that are complete in each of `sets`."""
+    """Scores the walks of `probe_sets` that are complete in each of `sets`."""
 
-    def __init__(self, trials: list[Trial], sets: Sequence[Views], margin: float) -> None:
-        self._trials, self._sets, self._margin = trials, sets, margin
-        sides = [trial.gallery for trial in trials[:1]] + [trial.probes for trial in trials]
+    def __init__(self, probe_sets: list[ProbeSet], sets: Sequence[Views], margin: float) -> None:
+        self._probe_sets, self._sets, self._margin = probe_sets, sets, margin
+        sides = [probe_set.gallery for probe_set in probe_sets[:1]] + [
+            probe_set.probes for probe_set in probe_sets
+        ]
         found = [side.complete(views) for views in sets for side in sides]
         self._subjects = np.concatenate([np.empty(0, int), *(subjects for subjects, _ in found)])
         self._rows = np.concatenate(
@@ -58,7 +60,9 @@ class Validator:
             self._margin,
             max(int(np.bincount(labels).max()) - 1, 1),
         )
-        return mean_rank1(self._trials, self._sets, compare), float(total / triplets.clamp(min=1))
+        return mean_rank1(self._probe_sets, self._sets, compare), float(
+            total / triplets.clamp(min=1)
+        )
 
 
 def finish_step(views: Views, history: History, validation: dict[str, float]) -> Step:

@@ -50,7 +50,7 @@ def choose_compute(precision: str = "auto") -> Compute:
     return Compute(device, DTYPES[native if precision == "auto" else precision])
 
 
-class Bank:
+class DeviceArray:
     """Rows of an array, kept on the device if they take under half of its free memory."""
 
     def __init__(self, rows: np.ndarray, compute: Compute) -> None:

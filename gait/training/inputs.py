@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gait.training.device import Bank, Compute
+from gait.training.device import Compute, DeviceArray
 
 CLIP_FRAMES = 3
 
@@ -20,10 +20,10 @@ class GeiInputs:
     """GEIs [count, H, W] of uint8, served as [batch, 1, H, W] in 0..1."""
 
     def __init__(self, geis: np.ndarray, compute: Compute) -> None:
-        self._bank = Bank(geis, compute)
+        self._array = DeviceArray(geis, compute)
 
     def __call__(self, rows: np.ndarray, rng: np.random.Generator | None = None) -> Tensor:
-        return self._bank[rows][:, None].float().div_(255)
+        return self._array[rows][:, None].float().div_(255)
 
 
 class ClipInputs:
@@ -36,7 +36,7 @@ class ClipInputs:
     def __init__(
         self, frames: np.ndarray, counts: np.ndarray, clips: int, width: int, compute: Compute
     ) -> None:
-        self._bank = Bank(frames, compute)
+        self._array = DeviceArray(frames, compute)
         self._counts, self._starts = counts, np.cumsum(counts) - counts
         self._clips, self._width = clips, width
 
@@ -46,7 +46,7 @@ class ClipInputs:
         room = np.maximum(counts - CLIP_FRAMES + 1, 1)
         first = ((np.arange(self._clips) + within) / self._clips * room).astype(np.int64)
         numbers = np.minimum(first[..., None] + np.arange(CLIP_FRAMES), counts[..., None] - 1)
-        frames = unpack_frames(self._bank[self._starts[rows, None, None] + numbers])
+        frames = unpack_frames(self._array[self._starts[rows, None, None] + numbers])
         margin = (frames.shape[-1] - self._width) // 2
         return frames[..., margin : margin + self._width].contiguous()
 

@@ -15,7 +15,7 @@ from gait.errors import GaitError
 from gait.files import atomic, digest
 from gait.progress import Progress, log
 from gait.training.device import Compute
-from gait.training.step import Batch, Stepper
+from gait.training.step import Batch, TrainingStep
 
 # Epochs shorter than this are quicker to repeat than to save.
 SECONDS_BETWEEN_SAVES = 5.0
@@ -83,7 +83,7 @@ def train(
     """Train `task.network` in place. Each epoch is seeded anew, so resuming changes no result."""
     network = task.network
     compute.place(network)
-    step = Stepper(network, task.loss, schedule.weight_decay, compute)
+    step = TrainingStep(network, task.loss, schedule.weight_decay, compute)
     history, best, first_epoch = History(), {}, 0
     if resume and resume.exists():
         saved = torch.load(resume, map_location=compute.device, weights_only=True)

@@ -15,7 +15,7 @@ Batch = tuple[Tensor, ...]
 WARM_UP_STEPS = 3
 
 
-class Stepper:
+class TrainingStep:
     """Owns the optimiser; calling it trains `network` on one batch and returns the loss."""
 
     def __init__(

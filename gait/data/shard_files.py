@@ -12,13 +12,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gait.data.layouts import Layout, Placement, Sequence
+from gait.data.layouts import Layout, Placement, SequenceId
 from gait.data.reader import Intake, Piece, Reader
 from gait.data.sources import Shard
 from gait.files import atomic, write_text
 
 
-class Spooled(NamedTuple):
+class SavedPiece(NamedTuple):
     """Where a piece lies in its file: its paths as JSON, then its pictures."""
 
     file: Path
@@ -35,11 +35,13 @@ class Spooled(NamedTuple):
         return paths, pictures.reshape(self.pictures, height, -1)
 
 
-def spool_shard(layout: Layout, height: int, folder: Path, shard: Shard) -> Path:
-    return spool(folder / shard.key(), layout, height, lambda reader: shard.visit(reader.visitor))
+def read_shard(layout: Layout, height: int, folder: Path, shard: Shard) -> Path:
+    return save_pieces(
+        folder / shard.key(), layout, height, lambda reader: shard.visit(reader.visitor)
+    )
 
 
-def spool(file: Path, layout: Layout, height: int, feed: Callable[[Reader], None]) -> Path:
+def save_pieces(file: Path, layout: Layout, height: int, feed: Callable[[Reader], None]) -> Path:
     """Write what `feed` gives the reader into `file`, unless that was finished before."""
     contents = file.with_suffix(".json")
     if contents.exists():
@@ -64,10 +66,10 @@ def spool(file: Path, layout: Layout, height: int, feed: Callable[[Reader], None
     return file
 
 
-def table_of_contents(file: Path) -> tuple[list[tuple[Placement, Spooled]], Intake]:
+def table_of_contents(file: Path) -> tuple[list[tuple[Placement, SavedPiece]], Intake]:
     found = json.loads(file.with_suffix(".json").read_bytes())
     pieces = [
-        (Placement(Sequence(*sequence), is_gei, above), Spooled(file, *where))
+        (Placement(SequenceId(*sequence), is_gei, above), SavedPiece(file, *where))
         for (sequence, is_gei, above), *where in found["pieces"]
     ]
     skipped, spoilt = list(map(tuple, found["skipped"])), set(map(tuple, found["spoilt"]))

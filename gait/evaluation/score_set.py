@@ -29,7 +29,7 @@ def mean_label(views: int) -> str:
 
 
 @dataclass
-class Sheet:
+class ScoreSet:
     """`subjects` splits pooled scores by subject, for paired comparisons; `facts` is the rest."""
 
     scores: list[Row] = field(default_factory=list)
