@@ -10,7 +10,7 @@ run: $(VENV)/installed
 	$(BIN)/snakemake $(ARGS)
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .

@@ -4,12 +4,9 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-if Path("config.yaml").exists():
-
-    configfile: "config.yaml"
-
 
 include: "rules/common.smk"
+include: "rules/files.smk"
 include: "rules/data.smk"
 include: "rules/two_stage.smk"
 include: "rules/smvit.smk"
@@ -18,30 +15,22 @@ include: "rules/scoring.smk"
 include: "rules/reporting.smk"
 
 
-rule all:
-    """All that the given data and this machine allow."""
-    default_target: True
-    input:
-        files_of("all"),
-
-
-for target in (*PARTIAL_TARGETS, *MODELS, "tables", "figures", "report"):
+for target in TARGETS:
 
     rule:
         name:
             target
+        default_target: target == "all"
         input:
-            files_of(target),
+            planned(lambda w, target=target: files_of(target)),
 
 
-onstart:
-    with plain_errors():
-        execution.start(set(workflow.dag_settings.targets))
+plan_before_any_job()
 
 
 onsuccess:
-    execution.finish()
+    command().finish()
 
 
 onerror:
-    execution.fail()
+    command().fail()

@@ -14,6 +14,7 @@ seeds: [0] # several repeat the training, for a mean and a spread
 score_on: test # validation, while you tune
 precision: auto # bf16, fp16 or fp32
 keep_checkpoints: true # false drops each curriculum step's file once it is used
+ignore_code_changes: false # true keeps the results that only a change of code would remake
 init_from: # a model file to fine-tune
 encoder: # your own network: my_file.py:MyNet
 

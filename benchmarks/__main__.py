@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks import commands, full_size, matching, preprocessing, training
-from gait.hardware import describe_machine
+from gait.runtime.hardware import describe_machine
 
 BENCHMARKS = {
     "preprocessing": preprocessing.run,

@@ -1,15 +1,15 @@
 """What a user waits for: a chained job, a run with nothing to do, and the commands."""
 
 import os
-import re
+import shutil
 import subprocess
 from itertools import product
 
 import numpy as np
-from PIL import Image
 
 from benchmarks.measuring import GAIT, Measurement, command, seconds
-from gait.data.simulator import IMITATIONS, simulate
+from gait.data.simulator import simulate
+from gait.datasets.oumvlp import OUMVLP
 from gait.models.card import read_card
 from gait.recognition.gallery_file import updating
 
@@ -47,26 +47,24 @@ def _identify(folder):
 
 
 def _idle_run(folder):
-    """The whole default plan over OU-MVLP's number of files, beside a stat of each."""
-    gei = np.zeros((32, 22), np.uint8)
-    gei[:, 8:14] = 255
-    for view, walk in product(IMITATIONS["oumvlp"].views, ("00", "01")):
-        (place := folder / f"GEI/{view:03}-{walk}").mkdir(parents=True)
-        Image.fromarray(gei).save(place / "00001.png")
+    """The paper's whole plan, trained briefly on few people, beside OU-MVLP's number of files.
+
+    The other files are pictures that fit no layout, so that they are looked at but not scored.
+    """
+    simulate("oumvlp", folder / "data", 15, frames=4)
+    picture = next(folder.glob("data/GEI/*/*.png"))
+    for view, walk in product(OUMVLP.imitation.views, ("00", "01")):
+        (place := folder / f"data/more/{view:03}_{walk}").mkdir(parents=True)
+        shutil.copy(picture, place / "00001.png")
         for subject in range(2, OUMVLP_SUBJECTS + 1):
             os.link(place / "00001.png", place / f"{subject:05}.png")
-    arguments = ["--config", "oumvlp=GEI", "run=idle", "data={oumvlp_height: 32}", "budget=quick"]
-    command(folder, "run", "preprocess", *arguments)
-    # Empty files stand in for the later outputs, which an idle run only looks for.
-    command(folder, "run", "--dry-run", "--quiet", "host", *arguments)
-    for listed in re.findall(r"output: (.*)", (folder / "output.log").read_text()):
-        for name in listed.split(", "):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).touch()
-    command(folder, "run", "--touch", *arguments)
+    brief = "{epochs: 1, min_batches: 1, batch_size: 8}"
+    arguments = ["two_stage", "report", "--config", "oumvlp=data", "run=idle"]
+    arguments += ["data={oumvlp_height: 32}", f"stage1={brief}", f"stage2={brief}"]
+    command(folder, "run", *arguments)
     took, _ = command(folder, "run", *arguments)
     assert "Nothing to be done" in (folder / "output.log").read_text()
-    files = (f"{parent}/{name}" for parent, _, names in os.walk(folder / "GEI") for name in names)
+    files = (f"{parent}/{name}" for parent, _, names in os.walk(folder / "data") for name in names)
     return Measurement(
         "A run with nothing to do, 288,596 files", took, "s", seconds(list, map(os.stat, files))
     )

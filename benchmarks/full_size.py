@@ -8,8 +8,8 @@ import subprocess
 
 from benchmarks.measuring import Measurement, command
 from gait.evaluation.score_set import read_table
-from gait.hardware import visible_gpus
 from gait.reporting.results import where
+from gait.runtime.hardware import visible_gpus
 
 BRIEF = ["stage1={curriculum: [90], epochs: 1}", "stage2={groups: [[0, 45, 180, 225]], epochs: 1}"]
 

@@ -23,7 +23,7 @@ def _measure():
     people = rng.standard_normal((SUBJECTS, SIZE), np.float32).repeat(2 * VIEWS, 0)
     embeddings = unit_length(people + rng.standard_normal(people.shape, np.float32))
     probe_sets, cells = (
-        standard_probe_sets("oumvlp", index),
+        standard_probe_sets(index, ["01"]),
         [((a,), (b,)) for a in views for b in views],
     )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from gait.hardware import keep_freed_memory
+from gait.runtime.hardware import keep_freed_memory
 
 GAIT = str(Path(sys.executable).with_name("gait"))
 

@@ -7,9 +7,9 @@ from PIL import Image
 
 from benchmarks import plain, tuned
 from benchmarks.measuring import Measurement, isolated
-from gait.data.layouts import BUILT_IN
 from gait.data.prepare import Preparation, prepare
 from gait.data.simulator import simulate
+from gait.datasets import LAYOUTS
 from gait.processes import usable_cores
 
 SUBJECTS = 124
@@ -36,7 +36,7 @@ def run(folder):
     simulate("oumvlp", folder / "geis", SUBJECTS, processes=usable_cores())
     for height, batches in ((128, 4), (64, 16)):
         store = prepare(
-            folder / "geis", folder / f"{height}.h5", Preparation(BUILT_IN["oumvlp"], height)
+            folder / "geis", folder / f"{height}.h5", Preparation(LAYOUTS["oumvlp"], height)
         )
         pictures, size = _as_pictures(folder / str(height), store.geis), f"{height}x{store.width}"
         for work, ours, theirs in (
@@ -51,7 +51,7 @@ def run(folder):
     )
 
     simulate("casia_c", folder / "frames", 6)
-    store = prepare(folder / "frames", folder / "frames.h5", Preparation(BUILT_IN["casia_c"], 64))
+    store = prepare(folder / "frames", folder / "frames.h5", Preparation(LAYOUTS["casia_c"], 64))
     frames = np.unpackbits(store.frames(store.index.index.to_numpy()), axis=2) * np.uint8(255)
     ours = partial(tuned.smvit_view, store.path, subjects=SUBJECTS)
     theirs = partial(plain.smvit_view, _as_pictures(folder / "pictures", frames), subjects=SUBJECTS)

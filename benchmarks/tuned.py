@@ -8,18 +8,19 @@ import numpy as np
 
 from benchmarks.measuring import seconds
 from benchmarks.plain import BATCH, WARM_UP
+from gait.config.settings import SmvitTraining, Stage1Step, Stage2Step
 from gait.data.store import open_store
 from gait.models import smvit as networks
 from gait.models.model_file import load_networks
-from gait.settings import SmvitTraining, Stage1, Stage2
 from gait.stages import embed, smvit, stage1, stage2
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
-from gait.stages.subjects import Roles
+from gait.stages.subjects import Splitting
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference
 
-COMMON = {"number": 1, "roles": Roles(), "seed": 0, "precision": "auto", "changes": []}
+SPLITTING = Splitting(rule="gait.datasets.oumvlp:paper_split", gallery=("01",))
+COMMON = {"number": 1, "splitting": SPLITTING, "seed": 0, "precision": "auto"}
 
 
 def _rate(work, batches):
@@ -33,7 +34,7 @@ def stage1_step(store, batches):
     files = {"store": store, "checkpoint": store.with_suffix(".stage1")}
 
     def work(count):
-        settings = Stage1(epochs=1, min_batches=count)
+        settings = Stage1Step(epochs=1, min_batches=count)
         stage1.train_step(
             Job(), model="stage1", views=("90",), settings=settings, **files, **COMMON
         )
@@ -44,12 +45,14 @@ def stage1_step(store, batches):
 def stage2_group(store, batches):
     files = {"store": store, "embeddings": store.with_suffix(".embeddings")}
     embed.embed_store(
-        Job(), checkpoint=store.with_suffix(".stage1"), roles=Roles(), everyone=True, **files
+        Job(),
+        checkpoint=store.with_suffix(".stage1"),
+        **files,
     )
     files["checkpoint"] = store.with_suffix(".stage2")
 
     def work(count):
-        settings = Stage2(epochs=1, min_batches=count)
+        settings = Stage2Step(epochs=1, min_batches=count)
         stage2.train_group(
             Job(), views=("0", "45", "180", "225"), settings=settings, **files, **COMMON
         )
@@ -58,7 +61,7 @@ def stage2_group(store, batches):
 
 
 def smvit_view(store, batches, subjects):
-    compute, settings = choose_compute(), SmvitTraining()
+    compute, settings = choose_compute(), SmvitTraining(epochs=1)
     frames = Sampling(split=None, frames_per_walk="all").frames(open_store(store), "90")
     extractor, network = for_inference(networks.extractor(), compute), networks.classifier(subjects)
 
@@ -72,7 +75,6 @@ def smvit_view(store, batches, subjects):
             chosen,
             subjects,
             settings,
-            1,
             0,
             compute,
             validate=False,

@@ -8,6 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def workflow_folder() -> Path:
+    """Where the Snakefile is: inside the package if it came from a wheel, and else the checkout."""
+    package = Path(__file__).parent
+    return package / "workflow" if (package / "workflow").is_dir() else package.parent
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block succeeds."""
@@ -37,12 +43,18 @@ def digest(value: object) -> str:
     return hashlib.sha256(canonical_json(value).encode()).hexdigest()[:16]
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+def file_digest(path: Path | str) -> str:
+    hashed = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(2**16):
+            hashed.update(block)
+    return hashed.hexdigest()[:16]
 
 
-def stamp(path: Path) -> tuple[int, int]:
-    """Size and modification time: enough to tell that a file was written again."""
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns
+Stamp = tuple[int, int, int]
+
+
+def stamp(path: Path | str) -> Stamp:
+    """Enough to tell that a file was written again, even by a tool that keeps its time."""
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

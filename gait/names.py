@@ -1,13 +1,7 @@
-"""How data sets, views and other labels are spelt and ordered."""
+"""How views and other labels are spelt and ordered."""
 
 import re
 
-DATASET_TITLES = {
-    "oumvlp": "OU-MVLP",
-    "casia_b": "CASIA-B",
-    "casia_c": "CASIA-C",
-    "own": "own data",
-}
 SCORED_ON_SIMULATED = "scored on simulated data"
 TRAINED_ON_SIMULATED = "the training data was simulated"
 _DIGITS = re.compile(r"([0-9]+)")

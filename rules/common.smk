@@ -1,64 +1,155 @@
+# How Snakemake and the cache meet: keys decide what is stale, and Snakemake runs it.
+import logging
+from functools import cache
+
 from snakemake.exceptions import WorkflowError
+from snakemake.logging import logger
+from snakemake.settings.enums import Quietness
 
-from gait.hardware import visible_gpus
-from gait.planning.calls import call
-from gait.planning.plan import MODELS, PARTIAL_TARGETS, Plan
-from gait.planning.execution import Execution, plain_errors
+from gait.config.loading import load_config
+from gait.config.typed import as_typed
+from gait.errors import GaitError, plain_errors
+from gait.planning.command import Command
+from gait.planning.run import Run
+from gait.planning.selection import TARGETS, Selection
+from gait.runtime.calls import Call, Cost, PlannedJob
+from gait.runtime.graph import Graph
+from gait.runtime.hardware import visible_gpus
+from gait.runtime.machine import Machine
+from gait.terminal import log_to_terminal
 
-GPUS = visible_gpus()
+log_to_terminal()
+told = []  # once a command is under way, its own failures; Snakemake would repeat them
+if Quietness.RULES in (workflow.output_settings.quiet or ()):
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.addFilter(lambda line: line.levelno > logging.INFO and not any(told))
+
+CONFIG_FILES = [*Path().glob("config.yaml")]
+for file in CONFIG_FILES:
+
+    configfile: file
+
 
 with plain_errors():
-    plan = Plan(
-        config,
-        targets=lambda: workflow.dag_settings.targets,
-        # A cluster is taken to have GPUs, whatever the machine that submits has.
-        gpus=lambda: len(GPUS) or int(on_cluster()),
-        is_main_process=workflow.is_main_process,
-    )
-
-execution = Execution(plan, GPUS)
+    CONFIG_FILES += workflow.config_settings.configfiles
+    typed = as_typed(config, CONFIG_FILES, workflow.config_settings.config_args)
+    plan = Run(load_config(typed), rescan=workflow.is_main_process)
 RUN = plan.root
-two_stage, smvit, encoders, scoring = plan.two_stage, plan.smvit, plan.encoders, plan.scoring
-step_checkpoint = str if plan.run.config.keep_checkpoints else temp
 
 
-wildcard_constraints:
-    dataset="oumvlp|casia_b|casia_c|own",
-    repeat=r"(-seed\d+)?",
-    split="frame_split|walk_split",
-    variant="smvit_base|smvit_t|smvit_t_no_factor",
+def job_making(path):
+    """What the rule that writes `path` says about that job."""
+    for each in workflow.rules:
+        if any(output.match(str(path)) for output in each.output):
+            wildcards = each.get_wildcards(str(path))
+            inputs, outputs = each.expand_input(wildcards)[0], each.expand_output(wildcards)[0]
+            params = each.expand_params(wildcards, inputs, outputs, None)[0]
+            resources = each.expand_resources(wildcards, inputs, 1, {"tmpdir"})
+            log = Path(each.expand_log(wildcards)[0])
+            is_temporary = outputs[0].is_temp
+            return PlannedJob(
+                name=str(log.relative_to(RUN / "logs").with_suffix("")),
+                kind=each.name,
+                call=params.call,
+                inputs={
+                    name: Path(files) if isinstance(files, str) else [*map(Path, files)]
+                    for name, files in inputs.items()
+                    if files
+                },
+                outputs={name: Path(file) for name, file in outputs.items()},
+                log=log,
+                cost=params.get("cost", Cost()),
+                threads=resources["_cores"],
+                on_gpu=bool(resources.get("gpu")),
+                temporary=is_temporary,
+                cached=params.get("cached", not is_temporary),
+            )
 
 
-def on_cluster():
-    return workflow.remote_exec or bool(workflow.executor_plugin and workflow.non_local_exec)
+remade = set()
+graph = Graph(RUN, job_making, plan.config.ignore_code_changes)
 
 
-def device_threads(wildcards):
-    """A job's share of the cores: one job runs on each GPU at a time, or one on the CPU."""
-    return 8 if on_cluster() else max(1, workflow.cores // max(1, len(GPUS)))
+@cache
+def machine():
+    """Snakemake knows its executor and its targets only after it has read the rules."""
+    gpus, limit = visible_gpus(), workflow.global_resources.get("gpu")
+    if workflow.remote_exec or (workflow.executor_plugin and workflow.non_local_exec):
+        return Machine(1, [], is_cluster=True)
+    gpus = gpus[: None if limit is None else limit.value]
+    if gpus:  # or jobs that wait for a GPU would hold cores
+        workflow.register_resource("gpu", len(gpus))
+    return Machine(workflow.resource_settings.cores or 1, gpus)
 
 
-def plainly(function):
-    """An input function whose refusal ends the run with its message alone."""
+def share(kind):
+    """A rule's threads, as one of the machine's shares."""
+    return lambda wildcards: getattr(machine(), kind)
+
+
+@cache
+def command():
+    dag = workflow.dag
+    targets = {each.name for each in dag.targetrules} | {*map(str, dag.targetfiles)}
+    selection = Selection(plan, targets, graph, machine(), score_path)
+    stores = {name: Path(store_of(source)) for name, source in plan.sources.items()}
+    return Command(plan, selection, graph, machine(), stores)
+
+
+@plain_errors()
+def make_plan():
+    """Once, just before Snakemake decides what to run: force all that the keys call stale."""
+    if told or not workflow.is_main_process:
+        return
+    dag = workflow.dag
+    told.append(command().session.failures)
+    workflow.dag_settings.rerun_triggers = frozenset()
+    if workflow.touch:
+        raise GaitError(
+            "--touch would pass old results off as new. To keep them through a change of code "
+            "that alters no result, use --config ignore_code_changes=true."
+        )
+    targets = [each for each in dag.targetrules if each.name in TARGETS]
+    paths = [*dag.targetfiles, *(file for each in dag.targetrules for file in each.output)]
+    forced = {each.name for each in dag.forcerules} | {*map(str, dag.forcefiles)}
+    mode = "dry_run" if workflow.dryrun else "run" if workflow.executor_plugin else "look"
+    files = [*map(Path, paths), *(file for each in targets for file in files_of(each.name))]
+    remade.update(map(str, command().plan([*map(Path, files)], forced, mode)))
+    dag.forcefiles.update(remade)
+
+
+def planned(function):
+    """An input function that comes after the plan, and whose refusal is a plain message."""
 
     def checked(wildcards):
         with plain_errors():
+            make_plan()
             return function(wildcards)
 
     return checked
 
 
-def files_of(target):
-    return plainly(lambda wildcards: plan.files(target))
+def timeless(file):
+    """A file's time never makes a job stale. Being made anew does, which `ancient` would hide."""
+    if workflow.dag is not None:
+        make_plan()
+    return file if callable(file) or str(file) in remade else ancient(file)
 
 
-def score_files(stem):
-    companions = [f"{stem}{suffix}" for suffix in (".subjects.csv", ".curves.csv", ".json")]
-    return {"scores": f"{stem}.csv", "also_written": companions}
+inputflags:
+    timeless,
 
 
-def execute(params, input, output, log, threads):
-    if failure := execution.execute(
-        params.call, dict(input.items()), dict(output.items()), log[0], threads
-    ):
+def plan_before_any_job():
+    for each in workflow.rules:
+        each.set_input(planned(lambda wildcards: []))
+        # Light jobs wait until the end, where they fill the cores side by side.
+        each.priority = int(not each.name.startswith(("score", "package", "make", "draw", "join")))
+
+
+def execute(output, threads, resources):
+    """Make the job's call on a warm worker, or link its result back from the cache."""
+    job, on_gpu = graph.job(Path(output[0])), bool(resources.get("gpu"))
+    if failure := command().session.execute(job, machine().threads(threads), on_gpu):
         raise WorkflowError(failure)

@@ -4,36 +4,42 @@ rule simulate_dataset:
         folder=directory(RUN / "simulated/{dataset}"),
     log:
         RUN / "logs/simulate/{dataset}.log",
-    benchmark:
-        RUN / "benchmarks/simulate/{dataset}.tsv"
-    threads: device_threads
+    threads: share("most_cores")
     resources:
         mem_mb=2000,
         runtime=10,
     params:
-        call=plan.run.simulation_call,
+        call=lambda w: Call(
+            "simulate:simulate",
+            depends_on=DATASETS[w.dataset].imitation,
+            dataset=w.dataset,
+            subjects=DATASETS[w.dataset].demo_subjects,
+            frames=DEMO_FRAMES,
+        ),
+        cached=False,
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule preprocess_source:
     """Align a source into a store, at its usual height or at that of a model."""
     input:
-        also_simulated=plan.run.simulated_source,
+        source=lambda w: [] if source_of(w).path else simulated(source_of(w)),
     output:
-        store=RUN / "data/{dataset}{resized}.h5",
-        also_skipped=RUN / "data/{dataset}{resized}.skipped.csv",
+        store=RUN / "data/{store}.h5",
+        skipped=RUN / "data/{store}.skipped.csv",
     log:
-        RUN / "logs/preprocess/{dataset}{resized}.log",
-    benchmark:
-        RUN / "benchmarks/preprocess/{dataset}{resized}.tsv"
+        RUN / "logs/preprocess/{store}.log",
     wildcard_constraints:
-        resized=r"(-\d+)?",
-    threads: device_threads
+        store="|".join(rf"{name}(-\d+){'' if name in OWN_STORES else '?'}" for name in plan.sources),
+    threads: share("most_cores")
     resources:
         mem_mb=8000,
         runtime=720,
     params:
-        call=plan.run.preprocess_call,
+        call=lambda w: Call(
+            "preprocess:preprocess", source=source_of(w).given, preparation=preparation_of(w)
+        ),
+        cost=lambda w: estimates.preprocessing(source_of(w)),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)

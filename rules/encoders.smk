@@ -1,43 +1,33 @@
-rule check_encoder:
-    """Try the user's encoder against the contract, before anything else runs."""
-    output:
-        report=RUN / "checkpoints/encoder.txt",
-    log:
-        RUN / "logs/check_encoder.log",
-    benchmark:
-        RUN / "benchmarks/check_encoder.tsv"
-    priority: 100
-    localrule: True
-    threads: device_threads
-    resources:
-        mem_mb=4000,
-        runtime=10,
-    params:
-        call=encoders.check_call,
-    run:
-        execute(params, input, output, log, threads)
-
-
 rule train_encoder:
-    """Train a parts model, or the user's encoder, on all views at once."""
+    """Train one of our encoders, or the user's, on all views at once."""
     input:
-        store=encoders.store,
-        previous=encoders.previous,
-        also_checked=encoders.checks,
+        store=lambda w: training_store(w.model),
     output:
-        checkpoint=RUN / "checkpoints/{encoder}{repeat}.safetensors",
+        checkpoint=RUN / "checkpoints/{model}{repeat}.safetensors",
     log:
-        RUN / "logs/train/{encoder}{repeat}.log",
-    benchmark:
-        RUN / "benchmarks/train/{encoder}{repeat}.tsv"
+        RUN / "logs/train/{model}{repeat}.log",
     wildcard_constraints:
-        encoder="parts_gei|parts_clips|encoder",
-    threads: device_threads
+        model="|".join(ENCODERS),
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=16000,
         runtime=720,
     params:
-        call=encoders.train_call,
+        call=lambda w: Call(
+            "encoders:train_encoder",
+            uses=networks_of(w.model),
+            section=ENCODERS[w.model].section,
+            model=w.model,
+            network=design_of(w.model),
+            encoder=plan.user_code(w.model),
+            previous=plan.initial(w.model),
+            settings=plan.settings(w.model).only(EncoderTraining),
+            splitting=plan.splitting(plan.training_set(w.model), gallery=()),
+            changes=plan.changes(ENCODERS[w.model].section),
+            **plan.settings(w.model).model_dump(include={"clips", "test_clips"}),
+            **plan.training(w.repeat),
+        ),
+        cost=lambda w: estimates.encoder_training(plan, w.model),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)

@@ -1,28 +1,23 @@
 rule join_scores:
-    """Join the scores of this command's targets."""
+    """Join the scores of the models that this command makes, and of those that are finished."""
     input:
-        scores=plainly(plan.scores),
+        scores=planned(lambda w: [*map(score_path, command().selection.scores)]),
     output:
         joined=RUN / "scores.csv",
     log:
         RUN / "logs/join_scores.log",
-    benchmark:
-        RUN / "benchmarks/join_scores.tsv"
     localrule: True
-    threads: device_threads
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    threads: share("one_core")
     params:
-        call=call("report:join_scores"),
+        call=Call("report:join_scores"),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule make_table:
-    """One table, as CSV, Markdown, LaTeX and HTML."""
+    """One table, as CSV, Markdown, LaTeX and HTML. The papers' are in workflow/scripts."""
     input:
-        scores=plainly(plan.exhibit_scores),
+        scores=planned(lambda w: [*map(score_path, item_of(w).scores)]),
     output:
         csv=RUN / "tables/{table}.csv",
         markdown=RUN / "tables/{table}.md",
@@ -30,59 +25,56 @@ rule make_table:
         html=report(RUN / "tables/{table}.html", category="Tables"),
     log:
         RUN / "logs/tables/{table}.log",
-    benchmark:
-        RUN / "benchmarks/tables/{table}.tsv"
     localrule: True
-    threads: device_threads
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    threads: share("one_core")
     params:
-        call=plan.exhibit_call,
+        call=lambda w: Call("report:make_table", **item_of(w).arguments),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule draw_figure:
-    """One figure, as PNG and PDF."""
+    """One figure, as PNG and PDF. The papers' are in workflow/scripts."""
     input:
-        scores=plainly(plan.exhibit_scores),
-        stores=plan.exhibit_stores,
+        scores=planned(lambda w: [*map(score_path, item_of(w).scores)]),
+        store=lambda w: [store_of(source) for source in [item_of(w).pictures_of] if source],
     output:
         png=report(RUN / "figures/{figure}.png", category="Figures"),
         pdf=RUN / "figures/{figure}.pdf",
     log:
         RUN / "logs/figures/{figure}.log",
-    benchmark:
-        RUN / "benchmarks/figures/{figure}.tsv"
     localrule: True
-    threads: device_threads
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    threads: share("one_core")
     params:
-        call=plan.exhibit_call,
+        call=lambda w: Call(
+            "report:draw_figure", dpi=plan.config.figures.dpi, **item_of(w).arguments
+        ),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule write_report:
     """One page with every table and figure, and where they came from."""
     input:
-        exhibits=plainly(plan.exhibit_files),
-        scores=plainly(plan.scores),
+        items_shown=planned(lambda w: [*map(item_path, command().selection.items)]),
+        scores=lambda w: [*map(score_path, command().selection.scores)],
     output:
         page=RUN / "report.html",
     log:
         RUN / "logs/report.log",
-    benchmark:
-        RUN / "benchmarks/report.tsv"
     localrule: True
-    threads: device_threads
-    resources:
-        mem_mb=2000,
-        runtime=10,
+    threads: share("one_core")
     params:
-        call=plan.report_call,
+        call=lambda w: Call(
+            "report:write_page",
+            depends_on=wording_digest(),
+            run=RUN.name,
+            config=plan.config.model_dump(exclude={*DATASETS, *NOT_REPORTED}),
+            left_out={
+                model: command().selection.lacks(model) or "was not asked for"
+                for model in MODELS
+                if model not in command().selection.shown
+            },
+        ),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)

@@ -1,93 +1,110 @@
 rule embed_store:
-    """Embed a data set at the model's own size."""
+    """Embed a data set at the model's own size. Stage 1 embeds everyone, for Stage 2."""
     input:
-        store=scoring.store,
-        checkpoint=scoring.checkpoint,
+        store=lambda w: store_of(plan.sources[w.dataset], plan.height(w.model)),
+        checkpoint=lambda w: checkpoint_of(w.model, w.repeat),
     output:
         embeddings=RUN / "embeddings/{model}{repeat}/{dataset}.h5",
     log:
         RUN / "logs/embed/{model}{repeat}-{dataset}.log",
-    benchmark:
-        RUN / "benchmarks/embed/{model}{repeat}-{dataset}.tsv"
     wildcard_constraints:
-        model="stage1|stage1_all|parts_gei|parts_clips|encoder",
-    threads: device_threads
+        model="|".join(["stage1", "stage1_all", *ENCODERS]),
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=16000,
         runtime=120,
     params:
-        call=scoring.embed_call,
+        call=lambda w: Call(
+            "embed:embed_store",
+            uses=networks_of(w.model),
+            encoder=plan.user_code(w.model),
+            splitting=(
+                None
+                if w.model == "stage1"
+                else plan.splitting(plan.sources[w.dataset], gallery=())
+            ),
+        ),
+        cost=lambda w: estimates.embedding(plan, w.model, plan.sources[w.dataset]),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule score_model:
-    """Score one embedding model on one data set."""
+    """Score one embedding model on one data set. Only Stage 2 runs a network for it."""
     input:
-        store=scoring.store,
-        embeddings=scoring.embeddings,
-        re_embedder=scoring.re_embedder,
+        store=lambda w: store_of(plan.sources[w.dataset], plan.height(w.model)),
+        embeddings=lambda w: embeddings_of(w.model, plan.sources[w.dataset], w.repeat),
+        re_embedder=re_embedder_of,
     output:
-        **score_files(RUN / "scores/{model}/{dataset}{repeat}"),
+        **score_files("{model}", "{dataset}", "{repeat}"),
     log:
         RUN / "logs/score/{model}-{dataset}{repeat}.log",
-    benchmark:
-        RUN / "benchmarks/score/{model}-{dataset}{repeat}.tsv"
     wildcard_constraints:
-        model="stage1|stage1_mean|stage2|stage1_all|parts_gei|parts_clips|encoder",
-    threads: device_threads
+        model="|".join(["stage1", "stage1_mean", "stage2", "stage1_all", *ENCODERS]),
+    threads: lambda w: machine().device_share if w.model == "stage2" else scoring_threads(w)
     resources:
-        gpu=1,
+        gpu=lambda w: int(w.model == "stage2"),
         mem_mb=16000,
         runtime=120,
     params:
-        call=scoring.score_call,
+        call=lambda w: Call(
+            "score:score_model",
+            model=w.model,
+            **scoring.protocols(plan, w.model, plan.sources[w.dataset]),
+        ),
+        cost=lambda w: estimates.scoring(plan.sources[w.dataset]),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule score_pixels:
     """The control: nearest neighbour on raw pixels."""
     input:
-        store=lambda wildcards: plan.run.store(plan.run.datasets[wildcards.dataset]),
+        store=lambda w: store_of(plan.sources[w.dataset]),
     output:
-        **score_files(RUN / "scores/pixels/{dataset}"),
+        **score_files("pixels", "{dataset}", ""),
     log:
         RUN / "logs/score/pixels-{dataset}.log",
-    benchmark:
-        RUN / "benchmarks/score/pixels-{dataset}.tsv"
-    threads: device_threads
+    threads: scoring_threads
     resources:
         mem_mb=16000,
         runtime=120,
     params:
-        call=scoring.pixels_call,
+        call=lambda w: Call(
+            "score:score_pixels", **scoring.protocols(plan, "pixels", plan.sources[w.dataset])
+        ),
+        cost=lambda w: estimates.scoring(plan.sources[w.dataset]),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule package_model:
     """Write the model file, with a threshold for strangers, and check that threshold."""
     input:
-        store=scoring.store,
-        checkpoint=scoring.checkpoint,
-        embeddings=scoring.embeddings,
-        re_embedder=scoring.re_embedder,
+        store=lambda w: training_store(w.model),
+        checkpoint=lambda w: checkpoint_of(scoring.encoder_of(w.model), w.repeat),
+        embeddings=lambda w: embeddings_of(w.model, plan.training_set(w.model), w.repeat),
+        re_embedder=re_embedder_of,
     output:
-        **score_files(RUN / "scores/{model}/open_set{repeat}"),
+        **score_files("{model}", "open_set", "{repeat}"),
         model_file=RUN / "models/{model}{repeat}.safetensors",
     log:
         RUN / "logs/package/{model}{repeat}.log",
-    benchmark:
-        RUN / "benchmarks/package/{model}{repeat}.tsv"
     wildcard_constraints:
-        model="two_stage|parts_gei|parts_clips|encoder",
-    threads: device_threads
+        model="|".join(["two_stage", *ENCODERS]),
+    threads: share("one_core")
     resources:
         mem_mb=16000,
         runtime=60,
     params:
-        call=scoring.package_call,
+        call=lambda w: Call(
+            "package:package_model",
+            model=w.model,
+            encoder=plan.user_code(w.model),
+            splitting=plan.splitting(plan.training_set(w.model)),
+            false_accept_rate=plan.config.open_set.false_accept_rate,
+        ),
+        cost=lambda w: estimates.scoring(plan.training_set(w.model)),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)

@@ -1,130 +1,155 @@
 rule pretrain_smvit_extractor:
     """Algorithm 1: on CASIA-C, or else on one split's training frames of the reference view."""
     input:
-        store=smvit.pretraining_store,
+        store=lambda w: store_of(smvit.source_of(w.origin)),
     output:
         extractor=RUN / "checkpoints/smvit{repeat}/extractor-{origin}.safetensors",
     log:
         RUN / "logs/smvit{repeat}/extractor-{origin}.log",
-    benchmark:
-        RUN / "benchmarks/smvit{repeat}/extractor-{origin}.tsv"
-    threads: device_threads
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=8000,
         runtime=60,
     params:
-        call=smvit.pretrain_call,
+        call=lambda w: Call(
+            "smvit:pretrain",
+            section="smvit",
+            view="90" if w.origin == "casia_c" else smvit.reference,
+            sampling=smvit.sampling(w.origin),
+            settings=smvit.settings.only(SmvitTraining)
+            | {"epochs": smvit.settings.pretrain_epochs},
+            **plan.training(w.repeat),
+        ),
+        cost=lambda w: estimates.smvit_training(
+            plan, smvit.source_of(w.origin), 2 * smvit.settings.pretrain_epochs
+        ),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
-rule compute_view_factors:
-    """Algorithm 1: the offset from each view's mean feature to the reference view's."""
+rule average_view:
+    """Algorithm 1: a view's mean feature. Its offset from the reference's is the view factor."""
     input:
-        store=smvit.store,
-        extractor=smvit.extractor,
+        store=lambda w: store_of(smvit.source),
+        extractor=lambda w: extractor_of(w, w.split),
     output:
-        factors=RUN / "checkpoints/smvit{repeat}/{split}/factors.safetensors",
+        mean=RUN / "checkpoints/smvit{repeat}/{split}/means/{view}.safetensors",
     log:
-        RUN / "logs/smvit{repeat}/{split}/factors.log",
-    benchmark:
-        RUN / "benchmarks/smvit{repeat}/{split}/factors.tsv"
-    threads: device_threads
+        RUN / "logs/smvit{repeat}/{split}/mean-{view}.log",
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=8000,
         runtime=60,
     params:
-        call=smvit.factors_call,
+        call=lambda w: Call(
+            "smvit:mean_feature", view=view_label(w.view), sampling=smvit.sampling(w.split)
+        ),
+        cost=lambda w: estimates.smvit_training(plan, smvit.source, 0.2)._replace(size=5e4),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule train_smvit_view:
     """Algorithm 2: one view's classifier, afresh for Base and from its neighbour's for T."""
     input:
-        store=smvit.store,
-        extractor=smvit.extractor,
-        factors=smvit.factors,
-        previous=smvit.neighbour,
+        store=lambda w: store_of(smvit.source),
+        extractor=lambda w: extractor_of(w, w.split),
+        reference_mean=lambda w: mean_of(w, w.split, smvit.reference),
+        mean=lambda w: mean_of(w, w.split, w.view),
+        previous=lambda w: (
+            []
+            if w.variant == "smvit_base"
+            else classifier_of(w, w.split, w.variant, smvit.inward(view_label(w.view)))
+        ),
     output:
         checkpoint=RUN / "checkpoints/smvit{repeat}/{split}/{variant}/{view}.safetensors",
         outcome=RUN / "checkpoints/smvit{repeat}/{split}/{variant}/{view}.json",
     log:
         RUN / "logs/smvit{repeat}/{split}/{variant}-{view}.log",
-    benchmark:
-        RUN / "benchmarks/smvit{repeat}/{split}/{variant}-{view}.tsv"
-    threads: device_threads
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=8000,
         runtime=120,
     params:
-        call=smvit.view_call,
+        call=lambda w: Call(
+            "smvit:train_view",
+            section="smvit",
+            view=view_label(w.view),
+            convert=w.variant != "smvit_t_no_factor",
+            sampling=smvit.sampling(w.split),
+            settings=smvit.settings.only(SmvitTraining),
+            **plan.training(w.repeat),
+        ),
+        cost=lambda w: estimates.smvit_training(plan, smvit.source, smvit.settings.epochs),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule score_smvit:
     """Score one variant under one split."""
     input:
-        store=smvit.store,
-        checkpoints=smvit.checkpoints,
-        outcomes=smvit.outcomes,
+        store=lambda w: store_of(smvit.source),
+        checkpoints=lambda w: [classifier_of(w, w.split, w.variant, v) for v in smvit.views],
+        outcomes=lambda w: [classifier_of(w, w.split, w.variant, v, "outcome") for v in smvit.views],
     output:
-        **score_files(RUN / "scores/{variant}/{split}{repeat}"),
+        **score_files("{variant}", "{split}", "{repeat}"),
     log:
         RUN / "logs/score/{variant}-{split}{repeat}.log",
-    benchmark:
-        RUN / "benchmarks/score/{variant}-{split}{repeat}.tsv"
-    threads: device_threads
+    threads: share("one_core")
     resources:
         mem_mb=8000,
         runtime=15,
     params:
-        call=smvit.score_call,
+        call=lambda w: Call(
+            "smvit_score:score_variant",
+            model=w.variant,
+            sampling=smvit.sampling(w.split),
+            changes=smvit.changes,
+        ),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule score_frame_pixels:
     """The pixel control on the same frames."""
     input:
-        store=smvit.store,
+        store=lambda w: store_of(smvit.source),
     output:
-        **score_files(RUN / "scores/pixels/{split}"),
+        **score_files("pixels", "{split}", ""),
     log:
         RUN / "logs/score/pixels-{split}.log",
-    benchmark:
-        RUN / "benchmarks/score/pixels-{split}.tsv"
-    threads: device_threads
+    threads: share("cpu_share")
     resources:
         mem_mb=8000,
         runtime=60,
     params:
-        call=smvit.pixels_call,
+        call=lambda w: Call(
+            "smvit_score:score_pixels", views=smvit.views, sampling=smvit.sampling(w.split)
+        ),
+        cost=lambda w: estimates.smvit_training(plan, smvit.source, len(smvit.views) / 2),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule package_smvit:
-    """Join the extractor, the factors and T's classifiers in one model file."""
+    """Join the extractor, the factors and T's classifiers of the first split in one model file."""
     input:
-        extractor=smvit.extractor,
-        factors=smvit.factors,
-        classifiers=smvit.checkpoints,
+        extractor=lambda w: extractor_of(w, FIRST_SPLIT),
+        reference_mean=lambda w: mean_of(w, FIRST_SPLIT, smvit.reference),
+        means=lambda w: [mean_of(w, FIRST_SPLIT, view) for view in smvit.views],
+        classifiers=lambda w: [classifier_of(w, FIRST_SPLIT, "smvit_t", v) for v in smvit.views],
     output:
         model_file=RUN / "models/smvit{repeat}.safetensors",
     log:
         RUN / "logs/package/smvit{repeat}.log",
-    benchmark:
-        RUN / "benchmarks/package/smvit{repeat}.tsv"
-    threads: device_threads
+    threads: share("one_core")
     resources:
         mem_mb=4000,
         runtime=10,
     params:
-        call=call("smvit:package_model"),
+        call=lambda w: Call("smvit:package_model", changes=smvit.changes),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)

@@ -1,70 +1,80 @@
 rule train_stage1_step:
     """Train the CNN on one step of the curriculum, starting from the step before."""
     input:
-        store=two_stage.store,
-        previous=two_stage.previous,
+        store=lambda w: training_store("stage1"),
+        previous=previous_step,
     output:
-        checkpoint=step_checkpoint(RUN / "checkpoints/{chain}{repeat}/{step}.safetensors"),
+        checkpoint=step_checkpoint(STEP),
     log:
         RUN / "logs/{chain}{repeat}/{step}.log",
-    benchmark:
-        RUN / "benchmarks/{chain}{repeat}/{step}.tsv"
     wildcard_constraints:
         chain="stage1|stage1_all",
-    threads: device_threads
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=8000,
         runtime=120,
     params:
-        call=two_stage.step_call,
+        call=lambda w: Call(
+            "stage1:train_step",
+            section="stage1",
+            model=w.chain,
+            settings=plan.config.stage1.only(Stage1Step),
+            **step_settings(w),
+        ),
+        cost=lambda w: estimates.chain_step(plan, w.chain, CHAINS[w.chain][w.step]),
+        cached=is_step_cached,
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule train_stage2_group:
     """Train the re-embedder on one group of views, starting from the group before."""
     input:
-        store=two_stage.store,
-        embeddings=two_stage.stage1_embeddings,
-        previous=two_stage.previous,
+        store=lambda w: training_store("stage1"),
+        embeddings=lambda w: embeddings_of("stage1", plan.training_set("stage1"), w.repeat),
+        previous=previous_step,
     output:
-        checkpoint=step_checkpoint(RUN / "checkpoints/{chain}{repeat}/{step}.safetensors"),
+        checkpoint=step_checkpoint(STEP),
     log:
         RUN / "logs/{chain}{repeat}/{step}.log",
-    benchmark:
-        RUN / "benchmarks/{chain}{repeat}/{step}.tsv"
     wildcard_constraints:
         chain="stage2",
-    threads: device_threads
+    threads: share("device_share")
     resources:
         gpu=1,
         mem_mb=8000,
         runtime=60,
     params:
-        call=two_stage.step_call,
+        call=lambda w: Call(
+            "stage2:train_group",
+            section="stage2",
+            settings=plan.config.stage2.only(Stage2Step),
+            **step_settings(w),
+        ),
+        cost=lambda w: estimates.chain_step(plan, w.chain, CHAINS[w.chain][w.step]),
+        cached=is_step_cached,
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)
 
 
 rule keep_last_step:
     """Keep the end of a chain, whether or not the steps are kept."""
     input:
-        last=two_stage.last,
+        last=lambda w: step_of(w, len(CHAINS[w.chain])),
     output:
         checkpoint=RUN / "checkpoints/{chain}{repeat}.safetensors",
     log:
         RUN / "logs/{chain}{repeat}/last.log",
-    benchmark:
-        RUN / "benchmarks/{chain}{repeat}/last.tsv"
     wildcard_constraints:
         chain="stage1|stage1_all|stage2",
     localrule: True
-    threads: device_threads
-    resources:
-        mem_mb=1000,
-        runtime=5,
+    threads: share("one_core")
     params:
-        call=call("chains:keep_last"),
+        call=lambda w: Call(
+            "chains:keep_last",
+            chain=plan.config.model_dump(include={w.chain.removesuffix("_all")}),
+            changes=plan.changes(w.chain.removesuffix("_all")),
+        ),
     run:
-        execute(params, input, output, log, threads)
+        execute(output, threads, resources)

@@ -1,9 +1,12 @@
+import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from gait.data.simulator import simulate
@@ -11,6 +14,23 @@ from tests.running import TINY, Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# Each of pytest-xdist's workers keeps to one core, where they would otherwise crowd each other.
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, [cores[int(worker.removeprefix("gw")) % len(cores)]])
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def shared_run(factory, name, config, make):
+    """One worker makes the run, and each gets a copy of its own."""
+    base = factory.getbasetemp()
+    first = Project((base.parent if worker else base) / f"first-{name}", config)
+    with FileLock(f"{first.folder}.lock"):
+        if not (first.folder / "output.txt").exists():
+            first.folder.mkdir(exist_ok=True)
+            (first.folder / "output.txt").write_text(make(first))
+    return Project(Path(shutil.copytree(first.folder, base / name)), config)
 
 
 @pytest.fixture(scope="session")
@@ -49,25 +69,29 @@ def simulated(tmp_path_factory):
 @pytest.fixture(scope="session")
 def own_run(simulated, tmp_path_factory):
     """Every embedding model, trained briefly on 45 walkers in three views."""
-    project = Project(tmp_path_factory.mktemp("own"))
-    project.config = TINY | {
+    config = TINY | {
         "own": str(simulated / "own"),
         "layout": "{subject}/{view}_{walk}/*.png",
-        "encoder": f"{project.copy_example()}:GEINet",
         "parts_gei": {"batches": 200, "channels": 8, "batch_size": 48, "learning_rate": 5e-3},
     }
-    project.run("all", "two_stage", "stage1_all")
-    return project
+
+    def make(project):
+        project.copy_example()
+        output = project.run("all", "two_stage", "stage1_all", encoder="geinet.py:GEINet")
+        # A run remembers its encoder and tries it at each command, which few tests need wait for.
+        memory = project.results / "data/sources.json"
+        memory.write_text(json.dumps(json.loads(memory.read_text()) | {"encoder": None}))
+        return output
+
+    return shared_run(tmp_path_factory, "own", config, make)
 
 
 @pytest.fixture(scope="session")
 def casia_run(simulated, tmp_path_factory):
     """SMViT with its ablation, on four views of simulated CASIA-B."""
-    project = Project(tmp_path_factory.mktemp("casia"))
-    project.config = TINY | {
+    config = TINY | {
         "casia_b": str(simulated / "casia_b"),
         "casia_c": str(simulated / "casia_c"),
         "smvit": TINY["smvit"] | {"views": [54, 72, 108], "ablation": True},
     }
-    project.run("smvit")
-    return project
+    return shared_run(tmp_path_factory, "casia", config, lambda project: project.run("smvit"))

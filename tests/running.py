@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -64,16 +65,56 @@ class Project:
         assert "Traceback" not in output, output[-4000:]
         return output
 
+    def reasons(self, *arguments, **changes):
+        """For each job that would run, why."""
+        output = self.run(*arguments, "--dry-run", **changes)
+        return dict(re.findall(r"^(\S+): (.*) \(about \S+ \w+ and \S+ .B\)$", output, re.M))
+
     def planned(self, *arguments, **changes):
-        """The logs of the jobs that would run, which name them."""
-        output = self.run(*arguments, "--dry-run", "--quiet", "host", **changes)
-        return set(re.findall(r"log: results/\w+/logs/(\S+)\.log", output))
+        return set(self.reasons(*arguments, **changes))
+
+    def ran(self, *arguments, **changes):
+        """Run, and return the jobs that did their work: only those write a benchmark."""
+        shutil.rmtree(self.results / "benchmarks", ignore_errors=True)
+        self.output = self.run(*arguments, **changes)
+        folder = self.results / "benchmarks"
+        return {str(path.relative_to(folder).with_suffix("")) for path in folder.rglob("*.tsv")}
+
+    def copied_to(self, folder):
+        """As `cp -r` copies: with new times and no links. Snakemake's own folder stays behind."""
+        ignore = shutil.ignore_patterns(".snakemake")
+        shutil.copytree(self.folder, folder, ignore=ignore, copy_function=shutil.copyfile)
+        return Project(folder, self.config)
 
     def scores(self):
         return read_table([self.results / "scores.csv"])
 
     def model(self, name):
         return self.results / "models" / f"{name}.safetensors"
+
+
+def trainings(jobs):
+    return {job for job in jobs if re.match(r"train/|stage\w+/\d|smvit/(?!.*/mean-)", job)}
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.02)
+
+
+def edited_checkout(folder, monkeypatch, edits):
+    """Run the workflow from a copy of the code. `edits` maps a file to (old, new), or its text."""
+    for name in ("gait", "rules", "profiles", "workflow"):
+        shutil.copytree(CHECKOUT / name, folder / name)
+    shutil.copy(CHECKOUT / "Snakefile", folder)
+    for name, edit in edits.items():
+        if not isinstance(edit, str):
+            text = (folder / name).read_text()
+            assert edit[0] in text, name
+            edit = text.replace(*edit)
+        (folder / name).write_text(edit)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
 
 
 def gait(*arguments):

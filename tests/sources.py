@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from gait.data import walkers
-from gait.data.layouts import BUILT_IN, own_layout
+from gait.data.layouts import own_layout
 from gait.data.prepare import Preparation, prepare
+from gait.datasets import LAYOUTS
 
 
 def masks(seed=0, frames=12, height=96):
@@ -70,6 +71,6 @@ def store_of(tmp_path, files, layout="casia_b", inside="", **options):
     """Write the files into a new folder and preprocess it, or the path `inside` it."""
     root = tmp_path / f"source{len(list(tmp_path.iterdir()))}"
     root.mkdir()
-    chosen = BUILT_IN.get(layout) or own_layout(layout)
+    chosen = LAYOUTS.get(layout) or own_layout(layout)
     plan = Preparation(chosen, options.pop("height", 64), **options)
     return prepare(write_tree(root, files) / inside, root.with_suffix(".h5"), plan)

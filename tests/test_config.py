@@ -1,9 +1,11 @@
 import pytest
 import yaml
 
-from gait.config import Config, load_config
+from gait.config.loading import load_config
+from gait.config.schema import FullConfig as Config
+from gait.config.settings import EncoderTraining, Section
+from gait.config.typed import as_typed
 from gait.errors import GaitError
-from gait.settings import Recipe, Section
 from tests.running import CHECKOUT
 
 SHIPPED = yaml.safe_load((CHECKOUT / "config.yaml").read_text())
@@ -21,7 +23,7 @@ def test_the_shipped_file_and_the_manual_name_every_key():
         assert f"`{name}`" in manual
         if isinstance(section, Section):
             keys = type(section).model_fields.keys()
-            assert keys - SHIPPED[name].keys() <= Recipe.model_fields.keys()
+            assert keys - SHIPPED[name].keys() <= EncoderTraining.model_fields.keys()
             assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
@@ -62,3 +64,18 @@ def test_the_users_values_beat_the_budgets_and_the_demo_never_reaches_real_data(
 def test_mistakes_are_named(typed, message):
     with pytest.raises(GaitError, match=message):
         load_config(typed)
+
+
+def test_a_key_given_twice_is_refused(tmp_path):
+    file = tmp_path / "config.yaml"
+    file.write_text("budget: quick\nstage1:\n  epochs: 1\n  margin: 1\n  epochs: 2\n")
+    with pytest.raises(GaitError, match=r"gives stage1\.epochs twice, on lines 3 and 5"):
+        as_typed({}, [file], [])
+
+
+def test_a_name_keeps_its_digits(tmp_path):
+    file = tmp_path / "config.yaml"
+    file.write_text("run: 1.10\ncasia_b: 007\n")
+    parsed = yaml.safe_load(file.read_text())
+    assert as_typed(parsed, [file], []) == {"run": "1.10", "casia_b": "007"}
+    assert as_typed(parsed, [file], ["run=1.100"])["run"] == "1.100"

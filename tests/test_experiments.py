@@ -95,6 +95,27 @@ def test_loading_imports_no_code_unless_it_is_named(own_run, monkeypatch):
         load_networks(own_run.model("encoder"))
 
 
+def test_a_model_refuses_code_that_computes_something_else(own_run, tmp_path):
+    code = (CHECKOUT / "examples/geinet.py").read_text()
+    (tmp_path / "moved.py").write_text(f"{code}\nUNUSED = 1\n")
+    assert load_networks(own_run.model("encoder"), f"{tmp_path}/moved.py:GEINet")[1].parameters
+    (tmp_path / "other.py").write_text(code.replace("nn.ReLU", "nn.GELU", 1))
+    with pytest.raises(GaitError, match=r"code of .*other\.py:GEINet has changed"):
+        load_networks(own_run.model("encoder"), f"{tmp_path}/other.py:GEINet")
+
+
+def test_fine_tuning_never_replaces_the_model_that_it_starts_from(own_run):
+    model = "results/main/models/parts_gei.safetensors"
+    assert "Choose another run=NAME" in own_run.run("parts_gei", init_from=model, fails=True)
+
+
+@pytest.mark.parametrize("target", ["stage1_all", "two_stage"])
+def test_a_stage1_all_file_starts_the_cnn(own_run, tmp_path, target):
+    file = shutil.copy(own_run.results / "checkpoints/stage1_all.safetensors", tmp_path)
+    causes = [job for job, why in own_run.reasons(target, init_from=file).items() if file in why]
+    assert causes == ["stage1_all/01-all" if target == "stage1_all" else "stage1/01-090"]
+
+
 @pytest.mark.parametrize("name", ["parts_gei", "two_stage"])
 def test_fine_tuning_starts_from_the_model_and_remembers_its_subjects(
     own_run, simulated, tmp_path, name
@@ -141,7 +162,7 @@ def test_evaluate_scores_only_unseen_subjects(own_run, simulated, tmp_path):
     )
 
 
-def write_run(folder, right, names=None):
+def write_run(folder, right, names=None, pictures="the same"):
     """A run of `parts_gei` in which each subject has one probe."""
     facts = {
         "dataset": "own",
@@ -150,9 +171,7 @@ def write_run(folder, right, names=None):
         "split": "test",
         "seed": 0,
     }
-    score_set = ScoreSet(
-        facts=facts | {"notes": [], "digest": "", "recipe": "", "subjects": len(right)}
-    )
+    score_set = ScoreSet(facts=facts | {"notes": [], "digest": pictures, "subjects": len(right)})
     place = {"protocol": "cross_view", "condition": "nm", "views": 1}
     tally = Tally(np.array(right, float), np.ones(len(right)))
     score_set.add_subjects(place, "rank1", tally, names or [f"{n:03}" for n in range(len(right))])
@@ -173,6 +192,8 @@ def test_compare_pairs_the_subjects(tmp_path):
     assert "| +10.0 |" in gait("compare", *runs, "--format", "markdown").out
     others = write_run(tmp_path / "d", right, [f"x{n}" for n in range(100)])
     assert "different test subjects" in gait("compare", runs[0], others).error
+    namesakes = write_run(tmp_path / "e", right, pictures="other")
+    assert "scored on different data" in gait("compare", runs[0], namesakes).error
 
 
 def test_compare_gives_the_scores_of_the_run(own_run):

@@ -1,7 +1,6 @@
 """What happens to long runs: kills, a second run, a full disk, damaged files."""
 
 import errno
-import json
 import os
 import signal
 import time
@@ -10,26 +9,25 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 import safetensors.numpy
+from threadpoolctl import ThreadpoolController
 
-from gait import hardware
 from gait.files import atomic
 from gait.models.card import METADATA_KEY, read_card
-from gait.planning.calls import call
-from gait.stages import dispatch
+from gait.runtime import dispatch, hardware, machine
+from gait.runtime.workers import Workers
 from gait.stages.job import Job
-from gait.workers import Workers
-from tests.running import Project, gait
+from tests.running import Project, gait, wait_for
 
 SCORES = "results/main/scores/stage1/own.csv"
 
 
-def wait_for(condition, process):
-    while not condition():
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.02)
+def request(files, stage, **arguments):
+    log, benchmark = files.with_suffix(".log"), files.with_suffix(".tsv")
+    return dispatch.Request(files.name, stage, arguments, "parts_clips", Job(), log, benchmark)
 
 
 def test_the_same_command_carries_on_after_any_kill(own_run, tmp_path):
@@ -98,31 +96,62 @@ def test_a_failed_job_explains_itself_and_logs_the_traceback(tmp_path, monkeypat
     def fail(job, **arguments):
         raise error
 
-    monkeypatch.setattr(dispatch, "_stage", lambda name: fail)
-    key = call("encoders:train_encoder", model="parts_clips")
-    assert message in dispatch.run_request(dispatch.Request(key, {}, Job(), tmp_path / "job.log"))
+    monkeypatch.setattr(dispatch, "_stage", lambda name: (fail, ThreadpoolController()))
+    arguments = {"settings": {"batch_size": 8}, "clips": 4}
+    assert message in dispatch.run_request(request(tmp_path / "job", "", **arguments), print)
     assert "raise error" in (tmp_path / "job.log").read_text()
 
 
-def note_device(job, *, folder):
-    """A stage that ends only when two run at once."""
-    folder = Path(folder)
-    (folder / os.environ["CUDA_VISIBLE_DEVICES"]).touch()
-    for _ in range(1000):
-        if len(list(folder.glob("gpu*"))) < 2:
-            time.sleep(0.02)
+def meet(job, *, folder, megabytes=0):
+    """A stage that ends only once four run at once, and notes the GPU that it sees."""
+    folder, held = Path(folder), np.ones(megabytes * 2**20, np.uint8)
+    (folder / f"{os.getpid()}.gpu").write_text(os.environ["CUDA_VISIBLE_DEVICES"])
+    for _ in range(3000):
+        if len(list(folder.glob("*.gpu"))) == 4:
+            return
+        time.sleep(0.02)
+    raise TimeoutError(len(held))
 
 
-def test_concurrent_jobs_get_distinct_gpus(tmp_path, monkeypatch):
+meet_again = meet
+
+
+def test_cpu_jobs_run_beside_gpu_jobs_and_each_has_its_own_benchmark(tmp_path, monkeypatch):
     monkeypatch.setattr(hardware, "_installed_gpus", lambda: ["T4"] * 4)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "gpu3,gpu1,-1,gpu0")
     workers = Workers(hardware.visible_gpus())
-    key = json.dumps({"stage": f"{__name__}:note_device", "arguments": {"folder": str(tmp_path)}})
-    with ThreadPoolExecutor(3) as pool:
-        requests = [dispatch.Request(key, {}, Job(), tmp_path / f"{n}.log") for n in range(3)]
-        assert list(pool.map(workers.run, requests)) == [None] * 3
+
+    def run(number, on_gpu, megabytes=0, stage="meet"):
+        arguments = {"folder": str(tmp_path), "megabytes": megabytes}
+        job = request(tmp_path / f"{number}", f"{__name__}:{stage}", **arguments)
+        return workers.run(job, on_gpu, print)
+
+    with ThreadPoolExecutor(5) as pool:
+        assert not any(
+            pool.map(run, range(5), [True, True, True, False, False], [0, 0, 0, 600, 600])
+        )
+    assert run(5, False, stage="meet_again") is None
     workers.stop()
-    assert sorted(path.name for path in tmp_path.glob("gpu*")) == ["gpu1", "gpu3"]
+    assert sorted(path.read_text() for path in tmp_path.glob("*.gpu")) == ["", "", "gpu1", "gpu3"]
+    peaks = [pd.read_csv(tmp_path / f"{n}.tsv", sep="\t").max_rss.item() for n in (3, 5)]
+    assert peaks[1] < 400 and peaks[0] > 600
+
+
+@pytest.mark.parametrize(
+    ("cores", "usable", "gpus", "at_once"),
+    [
+        (2, 2, 0, (1, 2)),
+        (8, 2, 0, (1, 2)),
+        (48, 48, 0, (4, 48)),
+        (4, 4, 2, (4, 4)),
+        (8, 64, 8, (8, 8)),
+    ],
+)
+def test_how_many_trainings_and_light_jobs_fit_the_cores(monkeypatch, cores, usable, gpus, at_once):
+    monkeypatch.setattr(machine, "usable_cores", lambda: usable)
+    shared = machine.Machine(cores, ["gpu"] * gpus)
+    assert (cores // shared.device_share, cores // shared.one_core) == at_once
+    assert shared.threads(shared.most_cores) == min(cores, usable) - bool(gpus)
 
 
 def test_damaged_foreign_and_newer_files_are_refused_by_name(own_run, tmp_path):

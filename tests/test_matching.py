@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_curve, top_k_accuracy_score
 
+from gait.datasets.casia_b import CASIA_B
 from gait.evaluation import matching, open_set, suites
 from gait.evaluation.closed_set import ViewResult
 from gait.evaluation.comparers import by_embedding, by_pixels
@@ -56,7 +57,7 @@ def index_of(subjects, walks, views):
 
 def scores_of(index, embeddings, fusion="none"):
     views, score_set = tuple(index.view.unique()), ScoreSet()
-    probe_sets = standard_probe_sets("oumvlp", index)
+    probe_sets = standard_probe_sets(index, ["01"])
     compare = by_embedding(lambda rows: unit_length(embeddings[rows].mean(1)), len(views))
     suites.score_single_views(score_set, probe_sets, views, compare)
     suites.score_fused_views(score_set, probe_sets, views, compare, fusion)
@@ -115,7 +116,7 @@ def test_casia_b_roles():
             for probe_set in probe_sets
         ]
 
-    assert named(standard_probe_sets("casia_b", index)) == [
+    assert named(standard_probe_sets(index, CASIA_B.gallery)) == [
         [walks[6:], walks[2:6]],
         [walks[:2], walks[2:6]],
     ]
@@ -123,13 +124,13 @@ def test_casia_b_roles():
         [["nm-02"], ["nm-01"]],
         [["bg-02"], ["bg-01"]],
     ]
-    assert named(standard_probe_sets("own", index, ["nm-06"]))[0][1] == ["nm-06"]
+    assert named(standard_probe_sets(index, ["nm-06"]))[0][1] == ["nm-06"]
 
 
 def test_fused_pixels_are_pixels_side_by_side():
     index = index_of(6, ["00", "01"], ["0", "1", "2"])
     geis = np.random.default_rng(0).integers(0, 255, (len(index), 4, 3), np.uint8)
-    (probe_set,) = standard_probe_sets("oumvlp", index.drop([0, 7, 10, 29]))
+    (probe_set,) = standard_probe_sets(index.drop([0, 7, 10, 29]), ["01"])
     unit, asked = unit_length(geis), (probe_set.probes, ("0", "1"), probe_set.gallery, ("1", "2"))
     expected = by_embedding(lambda rows: unit_length(unit[rows]), 3)(*asked)(slice(None))
     assert by_pixels(geis, 3)(*asked)(slice(None)) == pytest.approx(expected, abs=1e-6)

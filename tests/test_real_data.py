@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 
 from gait.data.alignment import align
-from gait.data.layouts import BUILT_IN
 from gait.data.pictures import is_blurred
 from gait.data.prepare import Preparation, prepare
 from gait.data.summary import summarise
+from gait.datasets import DATASETS, LAYOUTS
 from gait.evaluation.comparers import by_pixels
 from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.suites import score_single_views
 from gait.reporting.results import where
-from gait.stages.subjects import Roles
+from gait.stages.subjects import Splitting
 
 
 def store_of(source, dataset="casia_b"):
-    return prepare(source, source.parent / "store.h5", Preparation(BUILT_IN[dataset], 64), 2)
+    return prepare(source, source.parent / "store.h5", Preparation(LAYOUTS[dataset], 64), 2)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,9 @@ def test_alignment_matches_the_standard_method(real_data):
 
 
 def test_the_pixel_control_matches_the_reference(casia_b):
-    score_set, probe_sets = ScoreSet(), Roles().probe_sets(casia_b, Roles().of(casia_b).test)
+    rule, gallery = "gait.datasets.casia_b:standard_split", DATASETS["casia_b"].gallery
+    splitting = Splitting(rule=rule, gallery=gallery)
+    score_set, probe_sets = ScoreSet(), splitting.probe_sets(casia_b, splitting.of(casia_b).test)
     score_single_views(
         score_set, probe_sets, tuple(casia_b.labels("view")), by_pixels(casia_b.geis, 11)
     )

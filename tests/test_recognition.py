@@ -56,7 +56,7 @@ def gallery(enrolled, tmp_path):
 
 
 def load(own_run, name):
-    return api.load_model(own_run.model(name), own_run.config["encoder"])
+    return api.load_model(own_run.model(name), f"{own_run.folder}/geinet.py:GEINet")
 
 
 def test_people_are_found_and_strangers_are_unknown(people, gallery, model):
@@ -118,7 +118,9 @@ def test_a_walk_in_any_form_embeds_alike(people, model, tmp_path):
 def test_onnx_agrees_with_pytorch(own_run, people, tmp_path, name):
     out, loaded = tmp_path / "model.onnx", load(own_run, name)
     assert (
-        gait("export", own_run.model(name), out, "--encoder", own_run.config["encoder"]).error
+        gait(
+            "export", own_run.model(name), out, "--encoder", f"{own_run.folder}/geinet.py:GEINet"
+        ).error
         is None
     )
     session = onnxruntime.InferenceSession(out)

@@ -1,10 +1,19 @@
 """Published scores stand beside ours only where the data and the protocol are the paper's."""
 
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from gait.evaluation.score_set import ScoreSet
-from gait.reporting import two_stage_tables
 from gait.reporting.results import Results
+from gait.reporting.scripts import load_maker
+from tests.running import CHECKOUT
+
+
+def table(number):
+    return load_maker(f"{CHECKOUT}/workflow/scripts/two_stage_table{number}.py")
 
 
 def results(folder, **facts):
@@ -25,7 +34,7 @@ def results(folder, **facts):
 
 
 def test_the_published_value_stands_beside_ours(tmp_path):
-    row = two_stage_tables.single_views(results(tmp_path)).rows[0]
+    row = table(1)(results(tmp_path)).rows[0]
     assert (row["Stage 1"], row["Stage 1, published"]) == ("80.0 (71.1-86.7)", "82.10")
     assert row["Stage 2, published"] == "83.49"
 
@@ -40,9 +49,21 @@ def test_the_published_value_stands_beside_ours(tmp_path):
     ],
 )
 def test_other_data_gets_no_published_value(tmp_path, facts):
-    assert "published" not in two_stage_tables.single_views(results(tmp_path, **facts)).csv()
+    assert "published" not in table(1)(results(tmp_path, **facts)).csv()
 
 
 def test_validation_chooses_the_best_triple(tmp_path):
-    best = two_stage_tables.triples(results(tmp_path)).rows[0]
+    best = table(3)(results(tmp_path)).rows[0]
     assert (best["Views"], best["Stage 2"][:4]) == ("0+15+45", "95.0")
+
+
+def test_a_copied_script_runs_by_itself(own_run, tmp_path):
+    shutil.copy(CHECKOUT / "workflow/scripts/two_stage_table1.py", tmp_path / "mine.py")
+    files = [
+        path
+        for model in ("pixels", "stage1", "stage1_mean", "stage2")
+        for path in own_run.results.glob(f"scores/{model}/own*.csv")
+    ]
+    subprocess.run([sys.executable, "mine.py", *files], cwd=tmp_path, check=True)
+    theirs = own_run.results / "tables/two_stage_table1.tex"
+    assert (tmp_path / "mine.tex").read_text() == theirs.read_text()

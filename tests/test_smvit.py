@@ -7,18 +7,19 @@ import pytest
 import safetensors.torch
 import torch
 
+from gait.config.settings import SmvitTraining
 from gait.data.frame_splits import Frames
 from gait.data.store import open_store
 from gait.models.model_file import load_networks
 from gait.reporting.results import where
-from gait.settings import SmvitTraining
+from gait.runtime.records import read_record
 from gait.stages import smvit
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
 from gait.training.inputs import unpack_frames
-from tests.running import gait
+from tests.running import gait, trainings
 
-SETTINGS = SmvitTraining(epochs=1, pretrain_epochs=1, batch_size=32)
+SETTINGS = SmvitTraining(epochs=1, batch_size=32)
 TRAINING = {"settings": SETTINGS, "seed": 0, "precision": "auto"}
 
 
@@ -28,7 +29,8 @@ def files(casia_run):
     return {
         "store": casia_run.results / "data/casia_b.h5",
         "extractor": folder / "extractor-casia_c.safetensors",
-        "factors": folder / "frame_split/factors.safetensors",
+        "reference_mean": folder / "frame_split/means/090.safetensors",
+        "mean": folder / "frame_split/means/054.safetensors",
     }
 
 
@@ -50,7 +52,9 @@ def test_the_share_with_a_neighbour():
 
 
 def test_a_converted_views_mean_is_the_reference_mean(files):
-    store, factors = open_store(files["store"]), safetensors.torch.load_file(files["factors"])
+    store, reference = open_store(files["store"]), files["reference_mean"]
+    means = {"90": reference, "54": files["mean"]}
+    factors = {view: smvit.load_factor(reference, mean) for view, mean in means.items()}
     extractor = load_networks(files["extractor"])[0]["extractor"]
 
     def mean(view):
@@ -77,9 +81,7 @@ def test_no_held_out_frame_reaches_pretraining_or_a_factor(files, tmp_path, monk
         monkeypatch.setattr(Sampling, "frames", spoilt)
         extractor, factors = tmp_path / "extractor", tmp_path / "factors"
         smvit.pretrain(Job(), extractor=extractor, view="90", **given, **TRAINING)
-        smvit.view_factors(
-            Job(), extractor=extractor, factors=factors, views=["54", "90"], reference="90", **given
-        )
+        smvit.mean_feature(Job(), extractor=extractor, mean=factors, view="54", **given)
         return factors.read_bytes(), safetensors.torch.save(safetensors.torch.load_file(extractor))
 
     clean = fitted(np.zeros_like)
@@ -88,24 +90,24 @@ def test_no_held_out_frame_reaches_pretraining_or_a_factor(files, tmp_path, monk
 
 
 def test_each_t_step_is_wired_to_its_neighbour(casia_run):
-    plan = casia_run.run("smvit", "--dry-run", "--forceall", "--quiet", "host")
-    started_from = {}
-    for job in plan.split("rule train_smvit_view:")[1:]:
-        inputs, outputs = job.splitlines()[1:3]
-        names = [
-            line.replace(",", "").split()[at].split("/")[-2:]
-            for line, at in ((inputs, -1), (outputs, 1))
-        ]
-        before, after = ("/".join(name).removesuffix(".safetensors") for name in names)
-        started_from[after] = before
+    jobs = casia_run.planned("smvit", "--forceall")
+    assert len(trainings(jobs)) == 1 + 2 * (1 + 3 * 3)
+    folder, started_from = casia_run.results / ".keys/checkpoints/smvit/frame_split", {}
+    records = {
+        f"{path.parent.name}/{path.name[:3]}": read_record(path) for path in folder.glob("smvit*/*")
+    }
+    for after, record in records.items():
+        for before in records:
+            if record.inputs.get("previous") == [records[before].content]:
+                started_from[after] = before
     assert started_from["smvit_t/054"] == "smvit_t/072"
     assert started_from["smvit_t/072"] == started_from["smvit_t/108"] == "smvit_base/090"
     assert started_from["smvit_t_no_factor/054"] == "smvit_t_no_factor/072"
-    assert started_from["smvit_base/054"].endswith("factors")
+    assert "smvit_base/054" in records.keys() - started_from.keys()
 
 
 def test_a_step_starts_from_its_neighbour_and_the_extractor_stays(files, tmp_path, monkeypatch):
-    previous = files["factors"].with_name("smvit_t") / "072.safetensors"
+    previous = files["mean"].parent.with_name("smvit_t") / "072.safetensors"
     frozen, train, seen = smvit._frozen, smvit.train, {}
 
     def watch_extractor(*arguments):
@@ -129,7 +131,6 @@ def test_a_step_starts_from_its_neighbour_and_the_extractor_stays(files, tmp_pat
         view="54",
         convert=True,
         sampling=sampling,
-        changes=[],
         **files,
         **outputs,
         **TRAINING,
@@ -169,6 +170,8 @@ def test_the_model_file_alone_classifies_as_the_workflow_did(casia_run, files, s
         )
     ]
     answers = json.loads(gait("classify", *paths, "--view", "054", "--model", model, "--json").out)
-    named = json.loads((files["factors"].with_name("smvit_t") / "054.json").read_text())["named"]
+    named = json.loads((files["mean"].parent.with_name("smvit_t") / "054.json").read_text())[
+        "named"
+    ]
     assert [answer["subject"] for answer in answers] == [f"{label + 1:03}" for label in named]
     assert "has no view 18" in gait("classify", paths[0], "--view", 18, "--model", model).error

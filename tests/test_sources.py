@@ -14,9 +14,10 @@ import pyzipper
 from PIL import Image
 
 from gait.data import archives, prepare, reader, sources
-from gait.data.layouts import BUILT_IN, own_layout
-from gait.data.summary import summarise
+from gait.data.layouts import own_layout
+from gait.data.summary import summarise, write_skipped
 from gait.data.survey import survey
+from gait.datasets import LAYOUTS
 from gait.errors import GaitError
 from tests.sources import (
     casia_files,
@@ -75,7 +76,7 @@ ARRANGEMENTS = {
 def test_arrangements_give_the_same_store(tmp_path, clean, arrangement):
     store = store_of(tmp_path, ARRANGEMENTS[arrangement])
     assert (store.digest, store.skipped()) == (clean.digest, [])
-    found = survey(store.path.with_suffix(""), BUILT_IN["casia_b"])
+    found = survey(store.path.with_suffix(""), LAYOUTS["casia_b"])
     assert (found.walks, found.views) == ({"001": 2, "002": 2}, ["90"])
 
 
@@ -199,6 +200,7 @@ def test_bad_frames_are_skipped_listed_and_counted(tmp_path):
         "001/cl-01/90": "a walk with no usable picture",
         "cover.png": "does not fit the layout",
     }
+    write_skipped(store, tmp_path / "skipped.csv")
     summary = summarise(store, tmp_path / "skipped.csv")
     assert "5 sequences, 60 frames, 6 skipped" in summary
     assert "002/nm-01/90 = 002/nm-02/90" in summary
@@ -278,7 +280,7 @@ def test_own_layout_mistakes(tmp_path):
 def test_preprocessing_resumes_from_its_finished_shards(tmp_path, clean, monkeypatch):
     monkeypatch.setattr(sources, "FILES_A_SHARD", 10)
     source, out = write_tree(tmp_path / "source", FILES), tmp_path / "out.h5"
-    plan, take, taken = prepare.Preparation(BUILT_IN["casia_b"], 64), reader.Reader.take, []
+    plan, take, taken = prepare.Preparation(LAYOUTS["casia_b"], 64), reader.Reader.take, []
 
     def take_until_interrupted(self, path, content):
         taken.append(path)
@@ -297,6 +299,6 @@ def test_preprocessing_resumes_from_its_finished_shards(tmp_path, clean, monkeyp
 
 def test_parallel_and_serial_stores_are_equal(tmp_path, clean, monkeypatch):
     monkeypatch.setattr(sources, "FILES_A_SHARD", 7)
-    plan = prepare.Preparation(BUILT_IN["casia_b"], 64)
+    plan = prepare.Preparation(LAYOUTS["casia_b"], 64)
     store = prepare.prepare(write_tree(tmp_path / "in", FILES), tmp_path / "out.h5", plan, 2)
     assert store.digest == clean.digest

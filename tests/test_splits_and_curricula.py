@@ -2,12 +2,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gait.data.splits import split_subjects
+from gait.data import splits
+from gait.datasets import DATASETS
 from gait.errors import GaitError
 from gait.training import curricula
 
 OUMVLP = [str(view) for view in (*range(0, 91, 15), *range(180, 271, 15))]
 CASIA_B = [str(view) for view in range(0, 181, 18)]
+
+
+def split_subjects(dataset, subjects, kind="", tuning=False):
+    rules = DATASETS[dataset].splits
+    return splits.split_subjects(rules.get(kind, next(iter(rules.values()))), subjects, tuning)
 
 
 def subjects(count, digits=5):

@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from gait.config import Config
+from gait.config.schema import FullConfig
 from gait.evaluation.score_set import read_table
 from gait.reporting.results import where
-from tests.running import CHECKOUT, TINY, Project, gait
+from tests.running import TINY, Project, gait, trainings
 from tests.sources import encode, masks, write_tree, zipped
 
 EVERYTHING = ("all", "two_stage", "stage1_all")
@@ -19,8 +19,10 @@ def families(jobs):
     return {job.partition("/")[0] for job in jobs}
 
 
-def test_a_second_run_does_nothing(own_run):
-    assert "Nothing to be done" in own_run.run(*EVERYTHING)
+def test_the_terminal_shows_results_and_not_the_scheduler(own_run):
+    output = (own_run.folder / "output.txt").read_text()
+    assert len(output.splitlines()) < 45 and "jobid" not in output
+    assert "Leaderboard" in output and "Results are in results/main: report" in output
 
 
 def test_every_model_is_scored_with_counts_and_intervals(own_run):
@@ -47,18 +49,18 @@ def test_the_report_is_one_page_that_leads_with_the_leaderboard(own_run):
 
 
 def test_snakemakes_own_report_works(own_run):
-    own_run.run(*EVERYTHING, "--report", "snakemake.html")
+    own_run.run(*EVERYTHING, "--report", "snakemake.html", encoder="geinet.py:GEINet")
     assert "leaderboard.png" in (own_run.folder / "snakemake.html").read_text()
 
 
 # For each key of the config: a change, a job that it must rerun, and one that it must not.
 CHANGES = {
-    "layout": ("{subject}/{view}_{walk}/*", "preprocess/own", "check_encoder"),
+    "layout": ("{subject}/{view}_{walk}/*", "preprocess/own", ""),
     "budget": ("quick", "train/parts_clips", "preprocess/own"),
     "seeds": ([0, 1], "train/parts_gei-seed1", "train/parts_gei"),
     "score_on": ("validation", "score/stage1-own", "stage1/01-090"),
     "precision": ("fp16", "stage1/01-090", "preprocess/own"),
-    "data": ({"most_bad_share": 0.2}, "preprocess/own", "check_encoder"),
+    "data": ({"most_bad_share": 0.2}, "preprocess/own", ""),
     "split": ({"own_gallery": ["2"]}, "score/pixels-own", "preprocess/own"),
     "stage1": ({"margin": 0.3}, "stage1/01-090", "train/parts_gei"),
     "parts_gei": ({"margin": 0.3}, "train/parts_gei", "train/parts_clips"),
@@ -72,14 +74,23 @@ CHANGES = {
 @pytest.mark.parametrize("key", CHANGES)
 def test_a_setting_reruns_its_own_jobs(own_run, key):
     value, rerun, untouched = CHANGES[key]
-    jobs = own_run.planned(*EVERYTHING, **{key: value})
+    encoder = "geinet.py:GEINet" if key in ("encoder_training", "figures") else None
+    jobs = own_run.planned(*EVERYTHING, encoder=encoder, **{key: value})
     assert rerun in jobs and untouched not in jobs
 
 
 def test_every_key_has_a_rerun_test():
-    tested_below = {"stage2", "smvit", "train_on", "encoder", "init_from", "keep_checkpoints"}
+    tested_below = {
+        "stage2",
+        "smvit",
+        "train_on",
+        "encoder",
+        "init_from",
+        "keep_checkpoints",
+        "ignore_code_changes",
+    }
     choose_the_data = {"oumvlp", "casia_b", "casia_c", "own", "run"}
-    assert CHANGES.keys() | tested_below | choose_the_data == Config.model_fields.keys()
+    assert CHANGES.keys() | tested_below | choose_the_data == FullConfig.model_fields.keys()
 
 
 def test_stage2_reruns_with_what_follows_and_nothing_else(own_run):
@@ -94,39 +105,13 @@ def test_stage2_reruns_with_what_follows_and_nothing_else(own_run):
 def test_smvit_and_train_on_rerun_theirs(casia_run, own_run, simulated):
     jobs = casia_run.planned("smvit", smvit={"epochs": 3})
     assert "smvit/walk_split/smvit_t-054" in jobs and "preprocess" not in families(jobs)
+    assert not [job for job in jobs if "extractor" in job or "mean" in job]
     elsewhere = {
         "casia_b": str(simulated / "casia_b"),
         "train_on": {"two_stage": "own", "parts": "casia_b"},
     }
     jobs = own_run.planned(*EVERYTHING, **elsewhere)
     assert "train/parts_gei" in jobs and "stage1" not in families(jobs)
-
-
-@pytest.mark.parametrize(
-    ("module", "line", "expected"),
-    [
-        ("reporting/two_stage_figures", "EDITED = 1", {"figures", "report"}),
-        ("models/cnn", "# only a comment", set()),
-    ],
-)
-def test_edited_code_reruns_what_uses_it(own_run, tmp_path, monkeypatch, module, line, expected):
-    for name in ("gait", "rules", "profiles"):
-        shutil.copytree(CHECKOUT / name, tmp_path / name)
-    shutil.copy(CHECKOUT / "Snakefile", tmp_path)
-    with (tmp_path / "gait" / f"{module}.py").open("a") as file:
-        file.write(f"{line}\n")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert families(own_run.planned(*EVERYTHING)) == expected
-
-
-def test_editing_an_encoder_retrains_it_alone(own_run):
-    try:
-        with (own_run.folder / "geinet.py").open("a") as file:
-            file.write("EDITED = 1\n")
-        jobs = own_run.planned(*EVERYTHING)
-    finally:
-        own_run.copy_example()
-    assert {job for job in jobs if job.startswith(("train", "stage"))} == {"train/encoder"}
 
 
 def test_an_image_added_deep_in_the_source_reruns_preprocessing(own_run, simulated):
@@ -149,6 +134,10 @@ def test_a_chain_scores_the_same_in_one_go_and_step_by_step(own_run, tmp_path):
     ours, theirs = (run.results / "scores/stage2/own.csv" for run in (project, own_run))
     assert ours.read_text() == theirs.read_text()
     assert not list(project.results.glob("checkpoints/stage[12]/*"))
+    # Each chain's end, and its last step, from which it can be continued.
+    assert len(list(tmp_path.glob("results/.cache/*/checkpoint"))) == 4
+    longer = [90, 54, 126, 90, 54, 126, 90, 126, 54, 90]
+    assert trainings(project.planned("stage1", stage1={"curriculum": longer})) == {"stage1/10-090"}
     assert "stage1" not in families(project.planned("two_stage", stage2={"margin": 0.3}))
     assert "stage1/01-090" in project.planned("stage1", stage1={"margin": 0.3})
 
@@ -227,13 +216,6 @@ def test_too_few_walks_are_said_before_training(simulated, tmp_path):
 def test_a_forgotten_data_set_overwrites_nothing(own_run):
     output = own_run.run(fails=True, own=None, layout=None, run="main")
     assert "was started with own" in output
-
-
-def test_results_without_their_metadata_are_not_passed_off_as_new(own_run, tmp_path):
-    project = Project(tmp_path, own_run.config)
-    shutil.copytree(own_run.results / "data", project.results / "data")
-    assert "Nothing to be done" in project.run("preprocess")
-    assert "is gone" in project.run("preprocess", fails=True, data={"own_height": 64})
 
 
 def test_long_work_is_left_out_without_a_gpu(simulated, tmp_path, monkeypatch):

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from gait.cli.options import AsJson, Dataset, Layout, print_json, require_suffix
+from gait.datasets import DATASETS
 from gait.errors import GaitError, some
 
 
 def simulate(
     out: Path,
-    dataset: Annotated[str, Option(help="The layout: own, oumvlp, casia_b or casia_c.")] = "own",
+    dataset: Annotated[str, Option(help=f"The layout: {some(DATASETS)}.")] = "own",
     subjects: Annotated[int, Option(min=1, max=99_999)] = 20,
     frames: Annotated[int, Option(min=2, max=999, help="In each walk.")] = 12,
     seed: Annotated[int, Option(help="Another seed gives other people.")] = 0,
@@ -20,8 +21,8 @@ def simulate(
     from gait.data import simulator
     from gait.processes import usable_cores
 
-    if dataset not in simulator.IMITATIONS:
-        raise GaitError(f"--dataset is one of {some(simulator.IMITATIONS)}.")
+    if dataset not in DATASETS:
+        raise GaitError(f"--dataset is one of {some(DATASETS)}.")
     simulator.simulate(dataset, out.absolute(), subjects, frames, seed, usable_cores())
     print(f"Wrote {subjects} simulated walkers to {out}.")
 
@@ -31,15 +32,15 @@ def prepare(
     out: Path,
     dataset: Dataset = None,
     layout: Layout = None,
-    height: Annotated[int | None, Option(help="By default 128 for OU-MVLP, else 64.")] = None,
+    height: Annotated[int | None, Option(help="By default the data set's usual one.")] = None,
     frames: Annotated[
-        bool | None, Option(help="Keep the frames; by default yes, but for OU-MVLP.")
+        bool | None, Option(help="Keep the frames; by default yes, but for the largest data sets.")
     ] = None,
     most_bad_share: Annotated[float, Option(min=0, max=1)] = 0.05,
 ) -> None:
     """Preprocess a folder or an archive into a store, OUT.h5."""
     from gait.data import prepare as preparing
-    from gait.data.summary import summarise
+    from gait.data.summary import summarise, write_skipped
     from gait.data.survey import choose_layout
     from gait.processes import usable_cores
 
@@ -47,12 +48,11 @@ def prepare(
     if height is not None and height not in range(32, 257, 16):
         raise GaitError("--height is a multiple of 16, from 32 to 256.")
     chosen = choose_layout(source, dataset, layout)
-    is_large = chosen.dataset == "oumvlp"
-    keep_frames = not is_large if frames is None else frames
-    plan = preparing.Preparation(
-        chosen, height or (128 if is_large else 64), keep_frames, most_bad_share
-    )
+    usual = DATASETS[chosen.dataset]
+    keep_frames = usual.keeps_frames if frames is None else frames
+    plan = preparing.Preparation(chosen, height or usual.height, keep_frames, most_bad_share)
     store = preparing.prepare(source, out, plan, usable_cores())
+    write_skipped(store, out.with_suffix(".skipped.csv"))
     print(summarise(store, out.with_suffix(".skipped.csv")))
 
 

@@ -1,13 +1,12 @@
 """The entry point."""
 
-import logging
-import sys
+from typing import Annotated
 
 import typer
 
 from gait.cli import data, experiments, recognition, workflow
-from gait.errors import GaitError
-from gait.progress import log
+from gait.errors import plain_errors
+from gait.terminal import log_to_terminal
 
 app = typer.Typer(
     help="Multi-view gait recognition: train, score and use models.",
@@ -20,6 +19,7 @@ _PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command(context_settings=_PASS_THROUGH)(workflow.run)
 for command in (
     workflow.init,
+    workflow.clean,
     data.simulate,
     data.prepare,
     data.inspect,
@@ -37,11 +37,24 @@ for command in (
     app.command(command.__name__.partition("_")[0])(command)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"multiview-gait {version('multiview-gait')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
-    log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    try:
+    log_to_terminal()
+    with plain_errors():
         app()
-    except (GaitError, OSError) as error:
-        sys.exit(f"Error: {error}")

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from typer import Option
 
-from gait.errors import GaitError
+from gait.datasets import LAYOUTS
+from gait.errors import GaitError, some
 
 ModelFile = Annotated[Path, Option("--model", help="A file from a run's models folder.")]
 Encoder = Annotated[
     str | None, Option(help="FILE.py:CLASS, if the model uses your own encoder. Its code is run.")
 ]
-Dataset = Annotated[str | None, Option(help="oumvlp, casia_b or casia_c; found out if not given.")]
+Dataset = Annotated[str | None, Option(help=f"One of {some(LAYOUTS)}; found out if not given.")]
 Layout = Annotated[
     str | None, Option(help="For other data: a pattern such as '{subject}/{view}_{walk}/*.png'.")
 ]

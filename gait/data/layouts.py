@@ -1,4 +1,4 @@
-"""Path patterns such as `{subject}/{walk}/{view}/*.png`, and the built-in data sets."""
+"""Path patterns such as `{subject}/{walk}/{view}/*.png`."""
 
 import re
 import unicodedata
@@ -35,12 +35,16 @@ class Placement(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`fields` narrows what a field may match; a pattern with no suffix takes any format."""
+    """`fields` narrows what a field may match; a pattern with no suffix takes any format.
+
+    With `condition_letters`, so many of a walk's first letters are its condition.
+    """
 
     dataset: str
     patterns: tuple[str, ...]
     fields: tuple[tuple[str, str], ...] = ()
     only_view: str = "any"
+    condition_letters: int = 0
 
     def place(self, path: str) -> Placement | None:
         """Match the end of a path, so that a root given too high does no harm."""
@@ -55,9 +59,9 @@ class Layout:
 
     def _sequence(self, found: dict[str, str]) -> SequenceId:
         walk, condition = found.get("walk", "1"), found.get("condition", "nm")
-        if self.dataset in ("casia_b", "casia_c"):
+        if self.condition_letters:
             walk = walk.lower()
-            condition = walk[:2]
+            condition = walk[: self.condition_letters]
         elif "condition" in found:
             walk = f"{condition}-{walk}"
         view = view_label(found.get("view", self.only_view))
@@ -106,32 +110,3 @@ def own_layout(pattern: str) -> Layout:
             "{condition}, with * for the frame: {subject}/{view}_{walk}/*.png, for example."
         )
     return Layout("own", (pattern,))
-
-
-_DEGREES = ("view", "[0-9]{3}")
-BUILT_IN = {
-    "oumvlp": Layout(
-        "oumvlp",
-        (
-            "{view}-{walk}/{subject}",
-            "Silhouette_{view}-{walk}/{subject}/*",
-            "{subject}/{walk}/{view}/*",
-        ),
-        (("subject", "[0-9]{5}"), ("walk", "0[01]"), _DEGREES),
-    ),
-    "casia_b": Layout(
-        "casia_b",
-        ("{subject}/{walk}/{view}/*", "{subject}-{walk}-{view}"),
-        (("subject", "[0-9]{3}"), ("walk", "(?:nm|bg|cl)-[0-9]{2}"), _DEGREES),
-    ),
-    "casia_c": Layout(
-        "casia_c",
-        ("{subject}/{walk}/*", "{subject}/{walk}/{view}/*"),
-        (("subject", "[0-9]{3}"), ("walk", "f[nqsb][0-9]{2}"), _DEGREES),
-        only_view="90",
-    ),
-}
-
-
-def layout_of(dataset: str, pattern: str | None) -> Layout:
-    return own_layout(pattern or "") if dataset == "own" else BUILT_IN[dataset]

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from gait.code_digest import code_digest
 from gait.data.alignment import energy_image
 from gait.data.layouts import Layout, Placement, SequenceId
 from gait.data.reader import Intake, Reader, join
@@ -23,6 +22,7 @@ from gait.files import atomic, digest
 from gait.names import natural_key
 from gait.processes import parallel_map
 from gait.progress import Progress, log
+from gait.runtime.code import code_digests
 
 MOST_STRAYS_LISTED = 1000
 STRAY = "does not fit the layout"
@@ -41,7 +41,7 @@ def prepare(source: Path, out: Path, plan: Preparation, processes: int = 1) -> S
     """Write the store `out`. Finished shards wait beside it, so a rerun carries on from them."""
     scratch = out.with_name(f".{out.name}.shards")
     folder = scratch / digest(
-        [repr(plan.layout), plan.height, code_digest("gait.data.shard_files")]
+        [repr(plan.layout), plan.height, code_digests("gait.data.shard_files:read_shard")]
     )
     if is_store(source):
         store = open_source_store(source, plan.layout.dataset)

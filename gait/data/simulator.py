@@ -1,7 +1,6 @@
 """Simulated stand-ins for the data sets, written in their official layouts."""
 
 import shutil
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,55 +10,11 @@ from PIL import Image, PngImagePlugin
 
 from gait.data import alignment, walkers
 from gait.data.pictures import SIMULATED_MARK
+from gait.datasets import DATASETS
 from gait.errors import GaitError
 from gait.files import digest
 from gait.processes import parallel_map
 from gait.progress import Progress
-
-
-@dataclass(frozen=True)
-class Imitation:
-    """`absent` is the chance that a walk is missing whole, and again that one view of it is."""
-
-    views: tuple[int, ...]
-    walks: tuple[str, ...]
-    path: str
-    height: int
-    absent: float
-    unrest: float = 1.0
-
-
-IMITATIONS = {
-    "oumvlp": Imitation(
-        (*range(0, 91, 15), *range(180, 271, 15)),
-        ("00", "01"),
-        "GEI/{view:03}-{walk}/{subject:05}.png",
-        128,
-        0.036,
-    ),
-    "casia_b": Imitation(
-        tuple(range(0, 181, 18)),
-        (*(f"nm-0{n}" for n in range(1, 7)), "bg-01", "bg-02", "cl-01", "cl-02"),
-        "{subject:03}/{walk}/{view:03}/{subject:03}-{walk}-{view:03}-{frame:03}.png",
-        96,
-        0.003,
-    ),
-    "casia_c": Imitation(
-        (90,),
-        ("fn00", "fn01", "fn02", "fn03", "fq00", "fq01", "fs00", "fs01", "fb00", "fb01"),
-        "{subject:03}/{walk}/{frame:03}.png",
-        96,
-        0.01,
-    ),
-    "own": Imitation(
-        (54, 90, 126),
-        ("1", "2", "3", "4"),
-        "walker{subject:03}/{view:03}_{walk}/{frame:03}.png",
-        96,
-        0,
-        unrest=0.4,
-    ),
-}
 
 
 def simulate(
@@ -79,7 +34,7 @@ def simulate(
 
 def _write_subject(dataset: str, root: Path, frames: int, seed: int, subject: int) -> None:
     cv2.setNumThreads(0)
-    imitation = IMITATIONS[dataset]
+    imitation = DATASETS[dataset].imitation
     rng = np.random.default_rng(int(digest([dataset, seed, subject]), 16))
     mark = PngImagePlugin.PngInfo()
     mark.add_text("Software", SIMULATED_MARK)

@@ -4,7 +4,8 @@ import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 
 import pyzipper
@@ -12,7 +13,8 @@ import pyzipper
 from gait.data import archives
 from gait.data.archives import Archive, Visitor, is_archive, is_data
 from gait.errors import GaitError
-from gait.files import digest, stamp
+from gait.files import Stamp, digest, file_digest, stamp
+from gait.processes import parallel_map
 
 FILES_A_SHARD = 2000
 
@@ -31,8 +33,8 @@ class Shard:
 
     def key(self) -> str:
         """Changes when the shard's files do."""
-        stats = (os.stat(f"{self.root}/{name}") for name in self.files)
-        return digest([self.files, [(s.st_size, s.st_mtime_ns) for s in stats], str(self.members)])
+        stamps = [stamp(f"{self.root}/{name}") for name in self.files]
+        return digest([self.files, stamps, str(self.members)])
 
     def visit(self, visitor: Visitor) -> None:
         if not self.is_archive:
@@ -57,7 +59,7 @@ def read_file(path: str) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _open_zip(path: Path, _stamp: tuple[int, int]) -> pyzipper.AESZipFile:
+def _open_zip(path: Path, _stamp: Stamp) -> pyzipper.AESZipFile:
     return archives.open_zip(path, path.name)
 
 
@@ -79,6 +81,8 @@ def _walk(folder: str, prefix: str, ancestors: frozenset[tuple[int, int]]) -> It
         return
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
+    if prefix and {".lock", "config.yaml"} <= {entry.name for entry in entries}:
+        return  # a run's own folder, whose figures are no data
     for entry in entries:
         if not entry.is_dir():
             if is_data(entry.name):
@@ -115,10 +119,27 @@ def _zip_ranges(path: Path) -> Iterator[range]:
 
 
 def listing_digest(source: Path) -> str:
-    """Changes when a data file at any depth is added, removed, renamed or written."""
-    root, files = (source.parent, [source.name]) if source.is_file() else _data_files(source)
+    """Quick, and changes when a data file at any depth is added, removed, renamed or written."""
+    root, files = _files_of(source)
     hashed = hashlib.sha256()
     for name in files:
-        status = os.stat(f"{root}/{name}")
-        hashed.update(os.fsencode(f"{name}\0{status.st_size}\0{status.st_mtime_ns}\0"))
+        hashed.update(os.fsencode(f"{name}\0{stamp(f'{root}/{name}')}\0"))
     return hashed.hexdigest()[:16]
+
+
+def content_digest(source: Path, processes: int = 1) -> str:
+    """Of the data files' bytes in order, and of their paths within the source, archives' aside."""
+    root, files = _files_of(source)
+    batches = iter(lambda: tuple(islice(files, FILES_A_SHARD)), ())
+    # Starting processes takes as long as reading some thousands of files.
+    first = [_batch_digest(root, names) for names in islice(batches, 10)]
+    return digest([*first, *parallel_map(partial(_batch_digest, root), batches, processes)])
+
+
+def _files_of(source: Path) -> tuple[Path, Iterator[str]]:
+    return (source.parent, iter([source.name])) if source.is_file() else _data_files(source)
+
+
+def _batch_digest(root: Path, names: tuple[str, ...]) -> str:
+    labels = [name if is_data(name) and not is_archive(name) else "" for name in names]
+    return digest([labels, [file_digest(f"{root}/{name}") for name in names]])

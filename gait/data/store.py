@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gait.errors import GaitError
-from gait.files import stamp
+from gait.files import Stamp, digest, stamp
 from gait.names import natural_key
 
 FORMAT = "multiview-gait store"
@@ -88,10 +88,20 @@ class Store:
             paths, reasons = (file[f"skipped/{name}"].asstr()[:] for name in ("path", "reason"))
         return list(zip(paths, reasons, strict=True))
 
+    def pictures_digest(self) -> str:
+        """Equal for stores of the same GEIs, with or without their frames."""
+        return digest(self.index[[*LABELS, "fingerprint"]].to_dict("list"))
+
     def identical_walks(self) -> list[list[str]]:
         repeated = self.index[self.index.fingerprint.duplicated(keep=False)]
         names = repeated.subject + "/" + repeated.walk + "/" + repeated.view
         return [list(group) for _, group in names.groupby(repeated.fingerprint, sort=False)]
+
+
+def store_identity(path: Path) -> str:
+    """Equal for stores that hold the same walks, whatever files those were read from."""
+    with _opened(path) as file:
+        return digest([str(file.attrs[name]) for name in ("dataset", "simulated", "digest")])
 
 
 def open_store(path: Path) -> Store:
@@ -99,7 +109,7 @@ def open_store(path: Path) -> Store:
 
 
 @lru_cache(maxsize=4)
-def _open_store(path: Path, _stamp: tuple[int, int] | None) -> Store:
+def _open_store(path: Path, _stamp: Stamp | None) -> Store:
     with _opened(path) as file:
         index = {name: file[f"index/{name}"].asstr()[:] for name in LABELS}
         index |= {name: file[f"index/{name}"][:] for name in ("frames", "fingerprint")}

@@ -9,9 +9,9 @@ import pandas as pd
 from PIL import Image
 
 from gait.data.store import Store
+from gait.datasets import DATASETS, LAYOUTS
 from gait.errors import some
 from gait.files import atomic
-from gait.names import DATASET_TITLES
 from gait.spreadsheets import write_csv
 
 
@@ -33,13 +33,15 @@ def describe(store: Store) -> dict[str, Any]:
     }
 
 
+def write_skipped(store: Store, path: Path) -> None:
+    write_csv(path, pd.DataFrame(store.skipped(), columns=["path", "reason"]))
+
+
 def summarise(store: Store, skipped_file: Path | None = None) -> str:
-    """List what was skipped in `skipped_file`, and return a few lines on the whole store."""
+    """A few lines on the whole store. `skipped_file` is where `write_skipped` wrote."""
     skipped, facts = store.skipped(), describe(store)
-    if skipped_file:
-        write_csv(skipped_file, pd.DataFrame(skipped, columns=["path", "reason"]))
     lines = [
-        f"{DATASET_TITLES[store.dataset]}{' (simulated)' * store.simulated}: "
+        f"{DATASETS[store.dataset].title}{' (simulated)' * store.simulated}: "
         f"{facts['subjects']:,} subjects, {facts['sequences']:,} sequences, "
         f"{facts['frames']:,} frames, {len(skipped):,} skipped. Views: {some(facts['views'])}."
     ]
@@ -49,7 +51,7 @@ def summarise(store: Store, skipped_file: Path | None = None) -> str:
     if facts["identical_walks"]:
         lines.append(f"  Identical walks: {some(map(' = '.join, facts['identical_walks']), 6)}.")
     walks = store.index.groupby("subject").walk.nunique()
-    if store.dataset != "own" and len(short := walks.index[walks < walks.max()]):
+    if store.dataset in LAYOUTS and len(short := walks.index[walks < walks.max()]):
         lines.append(f"  {len(short):,} subjects lack walks: {some(short, 8)}.")
     return "\n".join(lines)
 

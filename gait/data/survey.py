@@ -8,11 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from gait.data.archives import Visitor
-from gait.data.layouts import BUILT_IN, Layout, Placement, SequenceId, own_layout
+from gait.data.layouts import Layout, Placement, SequenceId, own_layout
 from gait.data.sources import Shard, shards
 from gait.data.store import Store, is_store, open_store
+from gait.datasets import DATASETS, LAYOUTS
+from gait.datasets.own import OWN
 from gait.errors import GaitError, some
-from gait.names import DATASET_TITLES, natural_key
+from gait.names import natural_key
 from gait.processes import parallel_map
 
 # A pickle is not opened to count its frames; this is for estimates of time only.
@@ -62,7 +64,7 @@ def open_source_store(source: Path, dataset: str) -> Store:
     store = open_store(source)
     if store.dataset != dataset:
         raise GaitError(
-            f"{source} is a store of {DATASET_TITLES[store.dataset]}: pass it as {store.dataset}."
+            f"{source} is a store of {DATASETS[store.dataset].title}: pass it as {store.dataset}."
         )
     return store
 
@@ -101,7 +103,7 @@ def check_placements(
         raise GaitError(f"{source} holds both GEIs and silhouette frames. Point at one of them.")
     if any(placement.sequence.view.startswith("mean") for placement in placements):
         raise GaitError(f"{source} has a view named mean..., which scores use for averages.")
-    if layout.dataset == "own":
+    if not layout.fields:  # any folder's name could be a subject's
         subjects = {placement.sequence.subject for placement in placements}
         for sequence, _, above in placements:
             if above in subjects and above != sequence.subject:
@@ -115,9 +117,9 @@ def _nothing_matches(source: Path, layout: Layout, strays: list[str]) -> str:
     message = f"no images under {source} match {' or '.join(layout.patterns)}."
     if not strays:
         return f"{message} It holds no PNG, JPEG, BMP, TIFF or .pkl file."
-    for other in BUILT_IN.values():
+    for other in LAYOUTS.values():
         if other.place(strays[0]):
-            title = DATASET_TITLES[other.dataset]
+            title = DATASETS[other.dataset].title
             return (
                 f"{message}\nThe first file there, {strays[0]}, fits {title}: pass it as "
                 f"{other.dataset}."
@@ -128,20 +130,20 @@ def _nothing_matches(source: Path, layout: Layout, strays: list[str]) -> str:
 def choose_layout(source: Path, dataset: str | None, pattern: str | None) -> Layout:
     """The layout that the user names, or else the built-in one that the first files fit."""
     if pattern:
-        if dataset not in (None, "own"):
+        if dataset not in (None, OWN.name):
             raise GaitError("Give --dataset or --layout, not both.")
         return own_layout(pattern)
     if dataset:
-        if dataset not in BUILT_IN:
-            raise GaitError(f"--dataset is {some(BUILT_IN)}; other data takes --layout.")
-        return BUILT_IN[dataset]
+        if dataset not in LAYOUTS:
+            raise GaitError(f"--dataset is {some(LAYOUTS)}; other data takes --layout.")
+        return LAYOUTS[dataset]
     if is_store(source):
         return Layout(open_store(source).dataset, ())
     for shard in islice(shards(source), 3):
-        for layout in BUILT_IN.values():
+        for layout in LAYOUTS.values():
             if _list_shard(layout, shard)[0]:
                 return layout
     raise GaitError(
-        f"The files under {source} fit none of {some(BUILT_IN)}. Describe them with --layout, "
+        f"The files under {source} fit none of {some(LAYOUTS)}. Describe them with --layout, "
         "such as '{subject}/{view}_{walk}/*.png'."
     )

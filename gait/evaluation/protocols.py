@@ -9,11 +9,6 @@ import pandas as pd
 from gait.names import natural_key
 from gait.views import Views
 
-GALLERY_WALKS = {
-    "oumvlp": ("01",),
-    "casia_b": ("nm-01", "nm-02", "nm-03", "nm-04"),
-    "casia_c": ("fn00", "fn01"),
-}
 CONDITION_ORDER = ("nm", "bg", "cl", "fn", "fs", "fq", "fb")
 
 
@@ -61,12 +56,10 @@ def in_order(conditions: Sequence[str]) -> list[str]:
     return known + sorted(set(conditions) - set(known), key=natural_key)
 
 
-def standard_probe_sets(
-    dataset: str, index: pd.DataFrame, own_gallery: Sequence[str] = ()
-) -> list[ProbeSet]:
-    """The walks of `same_view` and `cross_view`. Other data enrols each subject's first walk."""
+def standard_probe_sets(index: pd.DataFrame, gallery_walks: Sequence[str] = ()) -> list[ProbeSet]:
+    """The walks of `same_view` and `cross_view`. By default each subject's first is enrolled."""
     names = tuple(index.subject.unique())
-    if gallery_walks := GALLERY_WALKS.get(dataset, own_gallery):
+    if gallery_walks:
         enrolled = index.walk.isin(gallery_walks)
     else:
         enrolled = index.walk == index.groupby("subject").walk.transform("first")

@@ -8,12 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gait.datasets import DATASETS
 from gait.errors import GaitError, some
 from gait.evaluation.intervals import Tally, percentile_interval
 from gait.evaluation.score_set import read_facts, read_table
-from gait.names import DATASET_TITLES, SCORED_ON_SIMULATED
-from gait.reporting.results import MODEL_TITLES, Results, conditions_in, where
+from gait.names import SCORED_ON_SIMULATED
+from gait.progress import log
+from gait.recipes import SERIES
+from gait.reporting.results import Results, conditions_in, where
 from gait.reporting.table import Table
+from gait.runtime.records import read_record, record_path
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +42,20 @@ class Entry:
         ]
 
 
-def _seed_files(first: Path) -> list[Path]:
-    """`first` and its other seeds, but for those left over from other settings or data."""
+def _seed_files(root: Path, first: Path) -> list[Path]:
+    """`first` and its other seeds, but for those left over from other code, settings or data."""
+
+    def lineage(path: Path) -> object:
+        record = read_record(record_path(root, path))
+        return (record.lineage, read_facts(path)["digest"]) if record else path
+
+    others = sorted(first.parent.glob(f"{first.stem}-seed*.json"))
     by_seed: dict[object, Path] = {}
-    facts = read_facts(first)
-    for path in [first, *sorted(first.parent.glob(f"{first.stem}-seed*.json"))]:
-        other = read_facts(path)
-        if all(other[key] == facts[key] for key in ("notes", "digest", "split", "recipe")):
-            by_seed.setdefault(other.get("seed"), path.with_suffix(".csv"))
+    for path in [first, *(other.with_suffix(".csv") for other in others)]:
+        if lineage(path) == lineage(first):
+            by_seed.setdefault(read_facts(path).get("seed"), path)
+        else:
+            log.info(f"Left out: {path}, which was not made as {first.name} was.")
     return list(by_seed.values())
 
 
@@ -56,10 +66,10 @@ def _entries(run: str, views: int) -> list[Entry]:
             f"{run} is not a run with scores: give its folder, or its name in results/."
         )
     entries = []
-    for model in MODEL_TITLES:
-        for stem in (*DATASET_TITLES, "frame_split", "walk_split"):
+    for model in SERIES:
+        for stem in (*DATASETS, "frame_split", "walk_split"):
             if (first := folder / "scores" / model / f"{stem}.csv").exists():
-                files = _seed_files(first)
+                files = _seed_files(folder, first)
                 subjects = where(read_table(files, "subjects"), views=views)
                 subjects = subjects[~subjects.protocol.isin(["view_count", "same_condition"])]
                 if len(subjects):
@@ -117,6 +127,16 @@ def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> dict[str, 
         raise GaitError(
             f"{entry.name} and {base.name} were scored on different test subjects, so their scores "
             "cannot be paired. Use the same data, split and score_on."
+        )
+    facts = [each.results.facts[0] for each in (entry, base)]
+    # Frames and their GEIs give equal pictures, and one source may be read at two heights.
+    if not any(
+        facts[0].get(key) and facts[0].get(key) == facts[1].get(key)
+        for key in ("digest", "pictures", "source")
+    ):
+        raise GaitError(
+            f"{entry.name} and {base.name} were scored on different data: the subjects have the "
+            "same names, but other pictures. Run both on one source."
         )
     ours, theirs = entry.tallies(protocol, condition), base.tallies(protocol, condition)
     if not ours or not np.allclose(ours[0].possible, theirs[0].possible):

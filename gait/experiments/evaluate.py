@@ -9,6 +9,7 @@ from gait.data.layouts import Layout
 from gait.data.prepare import Preparation, prepare
 from gait.data.store import Store
 from gait.data.summary import summarise
+from gait.datasets import DATASETS
 from gait.errors import GaitError
 from gait.evaluation import suites
 from gait.evaluation.comparers import by_embedding, by_pixels
@@ -49,7 +50,7 @@ def _score(model: Model, store: Store) -> pd.DataFrame:
             "score. If they are other people with the same names, rename them."
         )
     index, views = store.of_subjects(unseen), tuple(store.labels("view"))
-    probe_sets = standard_probe_sets(store.dataset, index)
+    probe_sets = standard_probe_sets(index, DATASETS[store.dataset].gallery)
     embeddings = embed_rows(model.network.encoder, card, store, index.index.to_numpy())
     embed = fuser(embeddings, model.network.re_embedder)
     tables = []

@@ -68,6 +68,7 @@ class Card(BaseModel):
     calibration: Calibration | None = None
     views: list[str] = []
     subjects: list[str] = []
+    encoder_response: list[float] = []
     made_with: dict[str, str] = {}
 
     @property
@@ -81,7 +82,9 @@ class Card(BaseModel):
             for data in self.lineage
         ]
         summary = {"kind": "model", "trained_on": trained_on, "simulated": self.simulated}
-        return summary | self.model_dump(exclude={"lineage", "steps", "subjects", "settings"})
+        return summary | self.model_dump(
+            exclude={"lineage", "steps", "subjects", "settings", "encoder_response"}
+        )
 
 
 def read_metadata(path: Path, key: str, kind: str, version: int) -> dict[str, Any]:

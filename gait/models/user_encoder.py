@@ -2,9 +2,11 @@
 
 import copy
 import importlib.util
+import math
 import sys
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -31,12 +33,16 @@ def build_user_encoder(name: str, height: int, width: int) -> nn.Module:
     # As when Python runs a script, the file may import its neighbours.
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
+    # Cached bytecode would hide an edit made within the same second.
+    writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
         network = getattr(module, class_name)(height, width)
     except Exception as error:
         raise _broken(name, f"cannot be imported and built: {error!r}") from error
+    finally:
+        sys.dont_write_bytecode = writes_bytecode
     if not isinstance(network, nn.Module):
         raise _broken(name, "is not a torch.nn.Module.")
     if not _survives_channels_last(network, height, width):
@@ -59,6 +65,25 @@ def _survives_channels_last(network: nn.Module, height: int, width: int) -> bool
     except Exception:  # any other fault is for the contract's check to report
         return False
     return True
+
+
+@torch.no_grad()
+def response(network: nn.Module, height: int, width: int) -> list[float]:
+    """A few numbers that change when what the network computes does."""
+    rng = np.random.RandomState(0)  # NumPy promises that this stream never changes
+    geis = torch.from_numpy(rng.rand(2, 1, height, width)).float()
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        output = copy.deepcopy(network).cpu().eval()(geis).flatten().double().numpy()
+    return [float(rng.randn(len(output)) @ output) for _ in range(8)]
+
+
+def require_response(name: str, model: Path, found: list[float], recorded: list[float]) -> None:
+    if not math.dist(found, recorded) <= 1e-3 * math.hypot(*recorded):
+        raise GaitError(
+            f"The code of {name} has changed since {model} was trained: with the same weights it "
+            "gives other embeddings. Name the code as it was, or train again."
+        )
 
 
 def check_contract(name: str, network: nn.Module, height: int, width: int) -> None:

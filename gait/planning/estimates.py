@@ -1,62 +1,52 @@
-"""Rough time and disk for each model: enough to tell minutes from hours."""
+"""Rough time and disk for each kind of job: enough to tell minutes from hours."""
 
-from dataclasses import dataclass
-
-from gait.planning.encoders import SECTIONS, Encoders
 from gait.planning.run import Run
-from gait.planning.smvit import Smvit
-from gait.planning.two_stage import TwoStage
-from gait.processes import usable_cores
-from gait.progress import duration
+from gait.planning.sources import Source
+from gait.recipes import ENCODERS
+from gait.runtime.calls import Cost
+from gait.views import Views
 
-# Training samples a second on one recent core at 64x44, and how many such cores a T4 is worth.
-STAGE1_RATE, SMVIT_RATE, GEI_RATE, CLIP_RATE = 400, 500, 200, 150
-CORES_A_GPU = 25
-MOST_USEFUL_CORES = 12
+# A second's work on one recent core, at 64x44.
+STAGE1_SAMPLES, STAGE2_SAMPLES, SMVIT_SAMPLES, EMBEDDINGS, PICTURES = 400, 1000, 500, 800, 3000
 TRAINING_SHARE = 0.6
 
 
-@dataclass(frozen=True)
-class Estimate:
-    seconds: float
-    gigabytes: float
-    shorten: str
-
-    def __str__(self) -> str:
-        time = "under 2 min" if self.seconds < 90 else f"roughly {duration(self.seconds)}"
-        return f"{time} and {max(self.gigabytes, 0.1):.1f} GB"
+def preprocessing(source: Source) -> Cost:
+    found = source.survey
+    size = source.height**2 * (0.7 * found.sequences + 0.08 * found.frames * source.keeps_frames)
+    return Cost(max(found.frames, found.sequences) / PICTURES, size)
 
 
-def estimate(
-    model: str, run: Run, two_stage: TwoStage, smvit: Smvit, encoders: Encoders, gpus: int
-) -> Estimate:
-    config = run.config
-    if model in ("two_stage", "stage1_all"):
-        found, area = two_stage.data.survey, (two_stage.height / 64) ** 2
-        a_view = TRAINING_SHARE * found.sequences / len(found.views)
-        an_epoch = max(a_view, config.stage1.min_batches * config.stage1.batch_size)
-        steps = two_stage.chains["stage1"].values()
-        work = sum(map(len, steps)) * config.stage1.epochs * an_epoch * area / STAGE1_RATE
-        disk = len(two_stage.chains["stage1" if model == "two_stage" else model]) * 0.024 * area
-        shorten = "budget=quick"
-    elif model == "smvit":
-        found, settings = smvit.data.survey, config.smvit
-        a_view = found.frames / len(found.views)
-        if settings.frames_per_walk != "all":
-            a_view = min(a_view, settings.frames_per_walk * found.sequences / len(found.views))
-        jobs = len(settings.splits) * (1 + len(smvit.variants) * (len(smvit.views) - 1))
-        work, disk = jobs * settings.epochs * 0.8 * a_view / SMVIT_RATE, jobs * 0.006
-        shorten = "budget=quick, or smvit='{frames_per_walk: 10, views: [72, 90]}'"
-    else:
-        recipe = getattr(config, SECTIONS[model])
-        rate = CLIP_RATE / recipe.clips if model == "parts_clips" else GEI_RATE
-        work = (
-            recipe.batches * recipe.batch_size * (getattr(recipe, "channels", 16) / 32) ** 2 / rate
-        )
-        disk, shorten = encoders.data.survey.sequences * 0.5 * 16e-6, "budget=quick"
-    seeds = len(config.seeds)
-    return Estimate(
-        seeds * work / (CORES_A_GPU if gpus else min(usable_cores(), MOST_USEFUL_CORES)),
-        seeds * disk,
-        shorten,
-    )
+def chain_step(run: Run, chain: str, views: Views) -> Cost:
+    found, area = run.training_set(chain).survey, (run.height(chain) / 64) ** 2
+    settings = getattr(run.config, chain.removesuffix("_all"))
+    a_view = TRAINING_SHARE * found.sequences / len(found.views)
+    samples = settings.epochs * max(a_view, settings.min_batches * settings.batch_size)
+    if chain == "stage2":
+        return Cost(samples / STAGE2_SAMPLES, 8e5 * settings.layers)
+    return Cost(len(views) * samples * area / STAGE1_SAMPLES, 24e6 * area)
+
+
+def encoder_training(run: Run, model: str) -> Cost:
+    settings = run.settings(model)
+    samples = settings.batches * settings.batch_size
+    return Cost(samples * ENCODERS[model].seconds_a_sample(settings), 4e6)
+
+
+def smvit_training(run: Run, source: Source, epochs: float) -> Cost:
+    found, per_walk = source.survey, run.config.smvit.frames_per_walk
+    frames = found.frames if per_walk == "all" else min(found.frames, per_walk * found.sequences)
+    return Cost(epochs * 0.8 * frames / len(found.views) / SMVIT_SAMPLES, 6e6)
+
+
+def embedding(run: Run, model: str, source: Source) -> Cost:
+    walks = source.survey.sequences
+    if model not in ENCODERS:
+        return Cost(walks * (run.height(model) / 64) ** 2 / EMBEDDINGS, 512 * walks)
+    settings = run.settings(model)
+    clips = getattr(settings, "test_clips", 1) / getattr(settings, "clips", 1)
+    return Cost(walks / 6 * clips * ENCODERS[model].seconds_a_sample(settings), 8000 * walks)
+
+
+def scoring(source: Source) -> Cost:
+    return Cost(2 + source.survey.sequences / 1500, 3e5)

@@ -1,127 +1,149 @@
-"""What all parts of a plan share: the config, the data, and where files go."""
+"""What all rules share: the config, the data, the seeds, and the user's own files."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from gait import budgets
-from gait.config import Config
+from gait.config.loading import usual_config
+from gait.config.schema import Config
+from gait.data.alignment import network_width
 from gait.data.splits import split_subjects
+from gait.data.store import is_store, open_store
 from gait.errors import GaitError, some
-from gait.evaluation.protocols import GALLERY_WALKS
+from gait.files import file_digest
 from gait.models.card import Card, read_card
-from gait.names import DATASET_TITLES
-from gait.planning.calls import call
-from gait.planning.datasets import Dataset
+from gait.planning.sources import Source, find_sources, remembered
+from gait.recipes import ENCODERS
+from gait.runtime.cache import RESULTS, SET_ASIDE
+from gait.runtime.calls import Given
+from gait.runtime.code import reference
+from gait.runtime.user_code import given_encoder, require_named
+
+# For each kind of file in `init_from`, the trainings that start from it.
+_STARTS = {name: (name,) for name in ENCODERS} | {
+    "two_stage": ("stage1", "stage1_all", "stage2", "two_stage"),
+    **dict.fromkeys(("stage1", "stage1_all"), ("stage1", "stage1_all", "two_stage")),
+}
 
 
-class Wildcards(Protocol):
-    def __getattr__(self, name: str) -> str: ...
-
-
-@dataclass(frozen=True)
 class Run:
-    config: Config
-    root: Path
-    datasets: dict[str, Dataset]
+    """A repeat is what a seed adds to a file's name. The first seed adds nothing."""
 
-    @property
-    def repeats(self) -> list[str]:
-        """What each seed adds to a file's name; the first adds nothing."""
-        return ["", *(f"-seed{seed}" for seed in self.config.seeds[1:])]
+    def __init__(self, config: Config, rescan: bool = True) -> None:
+        self.config = config
+        self.root = RESULTS / (config.run or ("demo" if config.is_demo else "main"))
+        self.sources = find_sources(config, self.root, rescan)
+        self.repeats = ["", *(f"-seed{seed}" for seed in config.seeds[1:])]
+        self.tuning = config.score_on == "validation"
+        self.initial_card = self._read_initial() if config.init_from else None
+        # Remembered, so that a finished encoder stays in the report of a command without it.
+        self.encoder: str | None = config.encoder or remembered(self.root, "encoder") or None
+        if config.encoder:
+            require_named(config.encoder)
 
-    def seed(self, repeat: str) -> int:
-        return int(repeat.removeprefix("-seed")) if repeat else self.config.seeds[0]
+    def _holds(self, path: Path) -> bool:
+        folders, root = path.resolve().parents, self.root.resolve()
+        return root in folders and root / SET_ASIDE not in folders
 
-    @property
-    def tuning(self) -> bool:
-        return self.config.score_on == "validation"
+    def _read_initial(self) -> Card:
+        path = Path(self.config.init_from or "").expanduser()
+        if (card := read_card(path)).model not in _STARTS:
+            raise GaitError(f"init_from is a {card.model} file. It takes one of {some(_STARTS)}.")
+        if self._holds(path):
+            raise GaitError(
+                f"init_from lies in {self.root}, where the fine-tuned model would take its place. "
+                "Choose another run=NAME."
+            )
+        return card
 
-    @property
-    def roles(self) -> dict[str, Any]:
-        return {"split": self.config.split, "tuning": self.tuning}
+    def initial(self, training: str) -> Given | None:
+        """The file in `init_from`, if this model or stage starts from it."""
+        if not self.initial_card or training not in _STARTS[self.initial_card.model]:
+            return None
+        path = Path(self.config.init_from or "").expanduser()
+        found = file_digest(path)
+        return Given(str(path), found, {}, lambda: file_digest(path) == found)
 
-    def training(self, repeat: str, section: str) -> dict[str, Any]:
-        """The arguments that every training stage takes."""
-        changes = getattr(self.config, section).changes_from(getattr(self._usual, section), section)
-        # These choose what runs, and change no network.
-        changes = [
-            c for c in changes if not c.startswith(("smvit.views", "smvit.splits", "smvit.abl"))
+    def is_own_store(self, source: Source) -> bool:
+        """Whether the source is the very store that this run would write, and so stays as it is."""
+        if not (source.path and is_store(source.path) and self._holds(source.path)):
+            return False
+        store = open_store(source.path)
+        fits = store.height == source.height and store.has_frames <= source.keeps_frames
+        if not fits or source.path.resolve().name != f"{source.name}.h5":
+            raise GaitError(
+                f"{source.path} lies in {self.root}, where these settings could write another "
+                "store in its place. Choose another run=NAME."
+            )
+        return True
+
+    def training_set(self, model: str) -> Source:
+        return self.sources[
+            self.config.training_set("parts" if model in ENCODERS else "two_stage") or ""
         ]
-        return {"seed": self.seed(repeat), "precision": self.config.precision, "changes": changes}
 
-    @cached_property
-    def _usual(self) -> Config:
-        return self.config.usual()
-
-    def training_set(self, family: str) -> Dataset | None:
-        return self.datasets.get(self.config.training_set(family) or "")
-
-    @cached_property
-    def initial_card(self) -> Card | None:
-        return (
-            read_card(Path(self.config.init_from).expanduser()) if self.config.init_from else None
-        )
-
-    def initial_model(self, model: str) -> list[Path]:
-        """The file in `init_from`, if it holds this model."""
-        if self.initial_card and self.config.init_from and self.initial_card.model == model:
-            return [Path(self.config.init_from).expanduser()]
-        return []
-
-    def height(self, model: str, dataset: Dataset) -> int:
-        """The height at which `model` trains on `dataset`."""
+    def height(self, model: str) -> int:
+        """At which a model trains, and is scored."""
+        starts = self.initial_card and self.initial(model if model in ENCODERS else "stage1")
         return (
             self.initial_card.height
-            if self.initial_card and self.initial_model(model)
-            else dataset.height
+            if self.initial_card and starts
+            else self.training_set(model).height
         )
 
-    def store(self, dataset: Dataset, height: int | None = None) -> Path:
-        resized = "" if height in (None, dataset.height) else f"-{height}"
-        return self.root / "data" / f"{dataset.name}{resized}.h5"
+    def settings(self, encoder: str) -> Any:
+        return getattr(self.config, ENCODERS[encoder].section)
 
-    def simulation_call(self, wildcards: Wildcards) -> str:
-        name = wildcards.dataset
-        subjects, frames = budgets.DEMO_SUBJECTS[name], budgets.DEMO_FRAMES
-        return call("simulate:simulate", dataset=name, subjects=subjects, frames=frames)
+    def user_code(self, model: str) -> Given | None:
+        return self._encoder if model in ENCODERS and not ENCODERS[model].networks else None
 
-    def simulated_source(self, wildcards: Wildcards) -> list[Path]:
-        return [self.datasets[wildcards.dataset].source] if self.config.is_demo else []
+    @cached_property
+    def _encoder(self) -> Given:
+        height = self.height("encoder")
+        return given_encoder(self.encoder or "", height, network_width(height))
 
-    def preprocess_call(self, wildcards: Wildcards) -> str:
-        dataset = self.datasets[wildcards.dataset]
-        return call(
-            "preprocess:preprocess",
-            dataset.listing,
-            dataset=dataset.name,
-            layout=self.config.layout if dataset.name == "own" else None,
-            height=int(wildcards.resized[1:]) if wildcards.resized else dataset.height,
-            keep_frames=dataset.keeps_frames,
-            most_bad_share=self.config.data.most_bad_share,
-        )
+    def training(self, repeat: str) -> dict[str, Any]:
+        """The arguments that every training stage takes."""
+        seed = int(repeat.removeprefix("-seed")) if repeat else self.config.seeds[0]
+        return {"seed": seed, "precision": self.config.precision}
 
-    def require_enough(self, dataset: Dataset) -> None:
+    def changes(self, section: str) -> list[str]:
+        """`key=value` for the settings that are not the full budget's."""
+        usual = getattr(usual_config(self.config), section)
+        return list(getattr(self.config, section).changes_from(usual, section))
+
+    def _split_rule(self, source: Source) -> Any:
+        splits = source.dataset.splits
+        return splits[getattr(self.config.split, source.name, next(iter(splits)))]
+
+    def splitting(self, source: Source, **instead: object) -> dict[str, Any]:
+        """Who trains, who is scored, and which walks are enrolled. A job blanks what it ignores."""
+        gallery = getattr(self.config.split, f"{source.name}_gallery", source.dataset.gallery)
+        rule = reference(self._split_rule(source))
+        return {"rule": rule, "tuning": self.tuning, "gallery": gallery} | instead
+
+    def require_enough(self, source: Source) -> None:
         """Stop before training if the split or the protocols cannot be made of this data."""
-        walks, names = dataset.survey.walks, dataset.survey.walk_names
-        if dataset.name == "own" and (unknown := set(self.config.split.own_gallery) - set(names)):
+        walks, names = source.survey.walks, source.survey.walk_names
+        title, gallery = source.dataset.title, {*self.splitting(source)["gallery"]}
+        if unknown := gallery - {*names} - {*source.dataset.gallery}:
             raise GaitError(
-                f"split.own_gallery names the walk {some(unknown)}, but the walks are "
+                f"split.{source.name}_gallery names the walk {some(unknown)}, but the walks are "
                 f"{some(names)}. Put a name such as '01' in quotes."
             )
-        gallery = {*GALLERY_WALKS.get(dataset.name, self.config.split.own_gallery)}
         if gallery and (not gallery & {*names} or gallery >= {*names}):
             raise GaitError(
-                f"{DATASET_TITLES[dataset.name]} has too few walks: {some(names)}. Scoring needs "
-                f"one of the gallery's ({some(sorted(gallery))}), and another as the probe."
+                f"{title} has too few walks: {some(names)}. Scoring needs one of the gallery's "
+                f"({some(sorted(gallery))}), and another as the probe."
             )
-        split = split_subjects(dataset.name, dataset.survey.subjects, self.config.split.oumvlp)
+        try:
+            split = split_subjects(self._split_rule(source), source.survey.subjects)
+        except GaitError as error:
+            raise GaitError(f"{source.name}: {error}") from None
         for part in ("train", "validation", "test"):
             if sum(walks[subject] > 1 for subject in getattr(split, part)) < 2:
                 raise GaitError(
-                    f"{DATASET_TITLES[dataset.name]} has too few walks: only "
-                    f"{sum(count > 1 for count in walks.values())} of {len(walks)} subjects have "
-                    f"two or more, and the {part} subjects need two such. Check that {{walk}} in "
-                    "the layout tells a subject's walks apart."
+                    f"{title} has too few walks: only {sum(n > 1 for n in walks.values())} of "
+                    f"{len(walks)} subjects have two or more, and the {part} subjects need two "
+                    "such. Check that {walk} in the layout tells a subject's walks apart."
                 )

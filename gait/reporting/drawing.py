@@ -13,21 +13,9 @@ from matplotlib.figure import Figure
 
 from gait.files import atomic
 from gait.names import view_title
+from gait.recipes import SERIES
 
-# Okabe and Ito's palette, which readers with any colour vision can tell apart.
-COLOURS = {
-    "pixels": "#999999",
-    "stage1": "#56B4E9",
-    "stage1_mean": "#56B4E9",
-    "stage1_all": "#009E73",
-    "stage2": "#0072B2",
-    "parts_gei": "#E69F00",
-    "parts_clips": "#D55E00",
-    "encoder": "#CC79A7",
-    "smvit_base": "#0072B2",
-    "smvit_t": "#D55E00",
-    "smvit_t_no_factor": "#009E73",
-}
+COLOURS = {name: series.colour for name, series in SERIES.items()}
 QUOTED_COLOUR = "#DDDDDD"
 FOOTNOTE_POINTS = 7
 

@@ -4,7 +4,7 @@ from matplotlib.ticker import MaxNLocator
 
 from gait.reporting.drawing import COLOURS, QUOTED_COLOUR, Drawing, heat_map, legend, panels
 from gait.reporting.model_tables import PROTOCOL_TITLES, quoted_models
-from gait.reporting.results import Results, conditions_in, models_in, published, views_in, where
+from gait.reporting.results import Results, conditions_in, models_in, views_in, where
 
 
 def leaderboard(results: Results) -> Drawing:
@@ -24,9 +24,7 @@ def leaderboard(results: Results) -> Drawing:
             )
             axes.text(high + 1.5, row, f"{value:.1f}", va="center")
         for row, model in enumerate(theirs, start=len(models)):
-            for value in where(
-                published(), source="cross_view", model=model, condition=condition
-            ).value:
+            if (value := theirs[model].get(condition)) is not None:
                 axes.barh(row, value, color=QUOTED_COLOUR, hatch="//", edgecolor="white")
                 axes.text(value + 1.5, row, f"{value:.1f}", va="center")
         axes.set(title=condition, xlim=(0, 115), xticks=range(0, 101, 25), xlabel="Rank-1 (%)")

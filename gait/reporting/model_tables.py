@@ -1,8 +1,11 @@
 """Tables that any embedding model can stand in."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from gait.names import DATASET_TITLES, view_title
+from gait.datasets import DATASETS
+from gait.names import view_title
 from gait.progress import duration
 from gait.reporting.results import (
     MISSING,
@@ -10,8 +13,6 @@ from gait.reporting.results import (
     conditions_in,
     data_title,
     models_in,
-    published,
-    quoted,
     shown,
     views_in,
     where,
@@ -28,11 +29,10 @@ METRIC_TITLES = {
 }
 
 
-def quoted_models(results: Results) -> list[str]:
+def quoted_models(results: Results) -> Mapping[str, Mapping[str, float]]:
     """The published cross-view scores that this data and split compare with."""
-    rows = where(published(), source="cross_view", dataset=results.dataset)
     pixels = Results(tuple(path for path in results.files if path.parent.name == "pixels"))
-    return list(rows.model.unique()) if pixels.files and pixels.is_standard else []
+    return DATASETS[results.dataset].published if pixels.files and pixels.is_standard else {}
 
 
 def leaderboard(results: Results) -> Table:
@@ -51,13 +51,13 @@ def leaderboard(results: Results) -> Table:
                 cells = where(ours, model=model, protocol=protocol)
                 row[title] = " / ".join(shown(where(cells, condition=c)) for c in conditions)
             if model != "pixels":
-                trained_on = DATASET_TITLES[facts[0]["trained_on"].rpartition("+")[2]]
+                trained_on = DATASETS[facts[0]["trained_on"].rpartition("+")[2]].title
                 row["Training subjects"] = f"{facts[0]['training_subjects']:,} of {trained_on}"
                 row["Parameters"] = f"{facts[0]['parameters'] / 1e6:.2f} M"
                 row["Training time"] = duration(np.mean([f["training_seconds"] for f in facts]))
             rows.append(row)
-        for model in quoted_models(here):
-            values = [quoted(source="cross_view", model=model, condition=c) for c in conditions]
+        for model, published in quoted_models(here).items():
+            values = [str(published.get(condition, MISSING)) for condition in conditions]
             rows.append(
                 {"Scored on": data, "Model": f"{model} (quoted)", "Cross view": " / ".join(values)}
             )

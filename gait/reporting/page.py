@@ -9,22 +9,17 @@ import yaml
 from markupsafe import Markup
 from PIL import Image
 
-from gait.hardware import describe_machine
 from gait.names import natural_key
+from gait.recipes import MODELS
 from gait.reporting.results import Results, data_title
+from gait.runtime.hardware import describe_machine
 
-SECTIONS = {
-    "leaderboard": "Leaderboard",
-    "": "All models",
-    "two_stage": "Two-stage paper",
-    "smvit": "SMViT",
-    "parts_gei": "Parts, GEI",
-    "parts_clips": "Parts, clips",
-    "encoder": "Your encoder",
+SECTIONS = {"leaderboard": "Leaderboard", "": "All models"} | {
+    name: model.title for name, model in MODELS.items()
 }
 
 
-def _exhibit(path: Path) -> dict[str, str]:
+def _item(path: Path) -> dict[str, str]:
     if path.suffix == ".csv":
         return {"table": Markup(path.with_suffix(".html").read_text(encoding="utf-8"))}
     with Image.open(path) as image:
@@ -33,7 +28,7 @@ def _exhibit(path: Path) -> dict[str, str]:
 
 
 def render_page(
-    exhibits: list[Path],
+    items: list[Path],
     results: Results,
     run: str,
     settings: dict[str, Any],
@@ -46,13 +41,13 @@ def render_page(
         numbered = path.stem[-1].isdigit()
         return path.suffix, not numbered, natural_key(path.stem if numbered else "")
 
-    for path in sorted(exhibits, key=reading_order):
+    for path in sorted(items, key=reading_order):
         prefix = max((prefix for prefix in SECTIONS if path.stem.startswith(prefix)), key=len)
-        sections[SECTIONS[prefix]].append(_exhibit(path))
+        sections[SECTIONS[prefix]].append(_item(path))
     source = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
     return jinja2.Template(source, autoescape=True).render(
         run=run,
-        sections={title: items for title, items in sections.items() if items},
+        sections={title: shown for title, shown in sections.items() if shown},
         simulated=any(facts["simulated"] for facts in results.facts),
         provenance=results.provenance(),
         digests=dict.fromkeys((data_title(f), f["digest"]) for f in results.facts),

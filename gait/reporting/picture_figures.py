@@ -14,7 +14,7 @@ from gait.reporting.results import Results, conditions_in, models_in, where
 MOST_VIEWS = 14
 
 
-def _by_condition_and_view(store: Store, picture: Callable[[int], np.ndarray]) -> Figure:
+def by_condition_and_view(store: Store, picture: Callable[[int], np.ndarray]) -> Figure:
     """The subject with the most sequences, with a row for each condition."""
     index = store.of_subjects((store.index.subject.value_counts().index[0],))
     views, conditions = store.labels("view")[:MOST_VIEWS], conditions_in(index)
@@ -34,27 +34,11 @@ def _by_condition_and_view(store: Store, picture: Callable[[int], np.ndarray]) -
 
 def samples(results: Results, store: Path) -> Drawing:
     data = open_store(store)
-    figure = _by_condition_and_view(data, lambda row: data.geis[row])
+    figure = by_condition_and_view(data, lambda row: data.geis[row])
     return Drawing(
         figure,
         "Sample GEIs",
         "One subject in each view and condition, as the networks get them.",
-        results.provenance(),
-    )
-
-
-def frames(results: Results, store: Path) -> Drawing:
-    data = open_store(store)
-
-    def middle_frame(row: int) -> np.ndarray:
-        packed = data.frames(np.array([row]))
-        return np.unpackbits(packed[len(packed) // 2], axis=1)
-
-    figure = _by_condition_and_view(data, middle_frame)
-    return Drawing(
-        figure,
-        "SMViT, Figure 4: sample frames",
-        "One aligned frame of one subject in each view and condition.",
         results.provenance(),
     )
 

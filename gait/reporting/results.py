@@ -7,24 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from gait.datasets import DATASETS
 from gait.evaluation.protocols import in_order
 from gait.evaluation.score_set import read_facts, read_table
-from gait.files import stamp
-from gait.names import DATASET_TITLES, SCORED_ON_SIMULATED, natural_key
+from gait.files import Stamp, stamp
+from gait.names import SCORED_ON_SIMULATED, natural_key
+from gait.recipes import SERIES
 
-MODEL_TITLES = {
-    "pixels": "Raw pixels",
-    "stage1": "Stage 1",
-    "stage1_all": "Stage 1, all views at once",
-    "stage1_mean": "Mean of Stage 1",
-    "stage2": "Stage 2",
-    "parts_gei": "Parts, GEI",
-    "parts_clips": "Parts, clips",
-    "encoder": "Your encoder",
-    "smvit_base": "SMViT Base",
-    "smvit_t": "SMViT T",
-    "smvit_t_no_factor": "SMViT T, no view factor",
-}
 MISSING = "n/a"
 
 
@@ -58,7 +47,7 @@ class Results:
 
     def title(self, model: str) -> str:
         user_class = next((facts.get("user_class") for facts in self.facts_of(model)), "")
-        return f"{user_class} (yours)" if user_class else MODEL_TITLES[model]
+        return f"{user_class} (yours)" if user_class else SERIES[model].title
 
     @property
     def scored(self) -> pd.DataFrame:
@@ -91,7 +80,7 @@ class Results:
             name for facts in self.facts for name in facts["trained_on"].split("+")
         )
         text = f"Data: {', '.join(scored)}"
-        if titles := [DATASET_TITLES[name] for name in trained if name]:
+        if titles := [DATASETS[name].title for name in trained if name]:
             text += f"; trained on {', '.join(titles)}"
         seeds = sorted({facts["seed"] for facts in self.facts if "seed" in facts})
         if len(seeds) > 1:
@@ -102,11 +91,11 @@ class Results:
 
 
 def data_title(facts: dict[str, Any]) -> str:
-    return "simulated " * (SCORED_ON_SIMULATED in facts["notes"]) + DATASET_TITLES[facts["dataset"]]
+    return "simulated " * (SCORED_ON_SIMULATED in facts["notes"]) + DATASETS[facts["dataset"]].title
 
 
 @lru_cache(maxsize=4)
-def _load(files: tuple[Path, ...], _stamps: tuple[tuple[int, int], ...]) -> Results:
+def _load(files: tuple[Path, ...], _stamps: tuple[Stamp, ...]) -> Results:
     return Results(files)
 
 
@@ -124,7 +113,7 @@ def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 
 
 def models_in(table: pd.DataFrame) -> list[str]:
-    return [model for model in MODEL_TITLES if (table.model == model).any()]
+    return [model for model in SERIES if (table.model == model).any()]
 
 
 def conditions_in(table: pd.DataFrame) -> list[str]:
@@ -149,7 +138,7 @@ def shown(rows: pd.DataFrame, interval: bool = False) -> str:
 
 @cache
 def published() -> pd.DataFrame:
-    """`value` is the number, and `printed` its digits as they were published."""
+    """The two papers' scores: `value` is the number, and `printed` its digits as published."""
     table = pd.read_csv(Path(__file__).with_name("published.csv"), dtype=str)
     return table.assign(printed=table.value, value=table.value.astype(float))
 

@@ -1,15 +1,13 @@
-"""SMViT's Tables 1 and 2, and ours beside them."""
+"""Our tables on SMViT, and what the scripts of its paper's tables share."""
 
 import pandas as pd
 
-from gait.hardware import describe_machine
 from gait.names import view_title
 from gait.reporting.results import (
     Results,
     conditions_in,
     models_in,
     published,
-    quoted,
     shown,
     views_in,
     where,
@@ -21,38 +19,6 @@ def quoted_rows(results: Results) -> pd.DataFrame:
     """The paper's Table 2, unless our data is not the paper's."""
     rows = where(published(), source="smvit")
     return rows if results.is_standard else rows[:0]
-
-
-def environment(results: Results) -> Table:
-    rows: list[dict[str, object]] = [
-        {"Item": item, "This run": value} for item, value in describe_machine().items()
-    ]
-    return Table("SMViT, Table 1", "The machine that made this table.", results.provenance(), rows)
-
-
-def views(results: Results) -> Table:
-    scores = where(results.scores, metric="accuracy", condition="mixed")
-    shown_views, theirs = views_in(scores), quoted_rows(results)
-    rows: list[dict[str, object]] = []
-    for model in theirs.model.unique():
-        protocol = "frame_split" if model == "SMViT_Base" else "their own"
-        values = where(theirs, model=model, views=tuple(shown_views)).value
-        rows.append(
-            {"Model": f"{model} (quoted)", "Protocol": protocol}
-            | {view_title(v): quoted(source="smvit", model=model, views=v) for v in shown_views}
-            | {"mean": f"{values.mean():.1f}"}
-        )
-    for split in scores.protocol.unique():
-        for model in models_in(scores):
-            ours = where(scores, protocol=split, model=model)
-            rows.append(
-                {"Model": results.title(model), "Protocol": split}
-                | {view_title(v): shown(where(ours, probe_views=v)) for v in [*shown_views, "mean"]}
-            )
-    caption = "Accuracy in percent on single held-out frames, after the last epoch."
-    if len(theirs):
-        caption += " The quoted rivals use another protocol, and do not compare with SMViT."
-    return Table("SMViT, Table 2", caption, results.provenance(), rows)
 
 
 def splits(results: Results) -> Table:

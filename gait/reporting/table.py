@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 
 import pandas as pd
 
+from gait.files import write_text
 from gait.spreadsheets import csv_text
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -38,6 +40,12 @@ class Table:
     def _lines(self) -> list[list[str]]:
         frame = self.frame
         return [list(frame.columns), *frame.to_numpy().tolist()]
+
+    def write(self, csv: Path, markdown: Path, latex: Path, html: Path) -> None:
+        write_text(csv, self.csv())
+        write_text(markdown, self.markdown())
+        write_text(latex, self.latex())
+        write_text(html, self.html())
 
     def csv(self) -> str:
         return csv_text(self.frame.assign(data=self.provenance))

@@ -1,4 +1,4 @@
-"""Figures 1 to 3 of the two-stage paper, and ours on forgetting."""
+"""The ring of the two-stage paper's Figures 1 and 2, and our figure on forgetting."""
 
 from itertools import pairwise
 
@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib import colormaps
 
 from gait.names import view_title
-from gait.reporting.drawing import Drawing, heat_map, panels
-from gait.reporting.results import Results, conditions_in, views_in, where
-from gait.reporting.two_stage_tables import pair_matrix, same_view_scores
+from gait.reporting.drawing import Drawing, panels
+from gait.reporting.results import Results, views_in, where
 
 
 def curriculum(results: Results, phase: int | None) -> Drawing:
@@ -60,20 +59,6 @@ def curriculum(results: Results, phase: int | None) -> Drawing:
         "numbers."
     )
     return Drawing(figure, f"Two-stage, {title}", caption, results.provenance())
-
-
-def pairs(results: Results) -> Drawing:
-    scores = where(same_view_scores(results), model="stage2")
-    views, conditions = views_in(scores), conditions_in(scores)
-    figure, grid = panels(len(conditions), size=(4.2, 4.2))
-    for axes, condition in zip(grid, conditions, strict=True):
-        matrix = pair_matrix(where(scores, condition=condition), views)
-        heat_map(axes, matrix, lowest=min(matrix.min(axis=None), 99) - 5)
-        axes.set_title(condition)
-    caption = (
-        "Rank-1 in percent of Stage 2 on each pair of fused views. The diagonal is one view alone."
-    )
-    return Drawing(figure, "Two-stage, Figure 3: pairs of views", caption, results.provenance())
 
 
 def forgetting(results: Results) -> Drawing:

@@ -1,17 +1,26 @@
 """Keeping the end of a chain of steps, whose own checkpoints the user may choose to drop."""
 
-import shutil
 from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
 
 from gait.files import atomic
-from gait.models.card import read_card
+from gait.models.card import METADATA_KEY, read_card
 from gait.progress import log
 from gait.stages.job import Job
 
 
-def keep_last(job: Job, *, last: Path, checkpoint: Path) -> None:
+def keep_last(
+    job: Job, *, last: Path, checkpoint: Path, chain: dict[str, Any], changes: list[str]
+) -> None:
+    """Add the settings of the whole `chain`, which no step knows, so that it can be continued."""
+    card = read_card(last)
+    update = {"settings": card.settings | chain, "changes": card.changes + changes}
+    metadata = {METADATA_KEY: card.model_copy(update=update).model_dump_json()}
     with atomic(checkpoint) as scratch:
-        shutil.copyfile(last, scratch)
-    steps = read_card(checkpoint).steps
-    if improving := sum(step.still_improving for step in steps):
-        log.info(f"{improving} of {len(steps)} steps were still improving: more epochs may help.")
+        scratch.write_bytes(safetensors.numpy.save(safetensors.numpy.load_file(last), metadata))
+    if improving := sum(step.still_improving for step in card.steps):
+        log.info(
+            f"{improving} of {len(card.steps)} steps were still improving: more epochs may help."
+        )

@@ -12,21 +12,29 @@ from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks
 from gait.stages.embedding_file import Embeddings, write_embeddings
 from gait.stages.job import Job
-from gait.stages.subjects import Roles
+from gait.stages.subjects import Splitting
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference, infer, require_spread
 from gait.training.inputs import ClipInputs, GeiInputs, Inputs
 
 
 def embed_store(
-    job: Job, *, store: Path, checkpoint: Path, embeddings: Path, roles: Roles, everyone: bool
+    job: Job,
+    *,
+    store: Path,
+    checkpoint: Path,
+    embeddings: Path,
+    splitting: Splitting | None = None,
+    encoder: str | None = None,
 ) -> None:
-    """Embed the subjects who were held out, or `everyone`."""
+    """Embed the subjects whom `splitting` holds out, or without it everyone."""
     data = open_store(store)
-    networks, card = load_networks(checkpoint, job.encoder)
-    split = roles.of(data)
-    held_out = split.validation + (() if split.tuning else split.test)
-    rows = (data.index if everyone else data.of_subjects(held_out)).index.to_numpy()
+    networks, card = load_networks(checkpoint, encoder)
+    index = data.index
+    if splitting:
+        split = splitting.of(data)
+        index = data.of_subjects(split.validation + (() if split.tuning else split.test))
+    rows = index.index.to_numpy()
     write_embeddings(embeddings, embed_rows(networks["encoder"], card, data, rows))
 
 

@@ -8,16 +8,13 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from gait.data.alignment import network_width
+from gait.config.settings import EncoderTraining, Precision
 from gait.data.store import open_store
-from gait.files import write_text
 from gait.models.card import Card, Network
 from gait.models.embedder import Embedder
 from gait.models.model_file import build, load_networks, save_networks
-from gait.models.user_encoder import build_user_encoder, check_contract
-from gait.settings import Precision, Recipe
 from gait.stages.job import Job
-from gait.stages.subjects import Roles, lineage, require_unseen
+from gait.stages.subjects import Splitting, lineage, require_unseen
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
 from gait.training.inference import infer, require_spread
@@ -31,13 +28,6 @@ BATCHES_AN_EPOCH = 100
 WARM_UP = 0.05
 
 
-def check_user_encoder(job: Job, *, report: Path, height: int) -> None:
-    assert job.encoder
-    network = build_user_encoder(job.encoder, height, network_width(height))
-    check_contract(job.encoder, network, height, network_width(height))
-    write_text(report, f"{network}\n")
-
-
 def train_encoder(
     job: Job,
     *,
@@ -46,24 +36,25 @@ def train_encoder(
     previous: Path | None = None,
     model: str,
     network: Network,
-    recipe: Recipe,
+    settings: EncoderTraining,
+    encoder: str | None = None,
     clips: int = 0,
     test_clips: int = 0,
-    roles: Roles,
+    splitting: Splitting,
     seed: int,
     precision: Precision,
     changes: list[str],
 ) -> None:
     """A triplet loss and a cosine softmax for each part. The last epoch is kept."""
     data, compute = open_store(store), choose_compute(precision)
-    split = roles.of(data)
+    split = splitting.of(data)
     seed_everything(seed, model)
     if previous:
-        networks, earlier = load_networks(previous, job.encoder)
+        networks, earlier = load_networks(previous, encoder, as_trained=False)
         require_unseen(earlier, data, split)
-        encoder, network = networks["encoder"], earlier.networks["encoder"]
+        trained, network = networks["encoder"], earlier.networks["encoder"]
     else:
-        encoder, earlier = build(network, job.encoder), None
+        trained, earlier = build(network, encoder), None
 
     samples = data.of_subjects(split.train_without_selection)
     rows, labels = samples.index.to_numpy(), pd.factorize(samples.subject)[0]
@@ -74,35 +65,35 @@ def train_encoder(
         )
     else:
         inputs = GeiInputs(data.geis[rows], compute)
-    weights = np.where(samples.condition == "cl", 1 + recipe.coats, 1)
-    sampler = SubjectSampler(labels, recipe.batch_size, recipe.walks_per_subject, weights)
+    weights = np.where(samples.condition == "cl", 1 + settings.coats, 1)
+    sampler = SubjectSampler(labels, settings.batch_size, settings.walks_per_subject, weights)
 
-    compute.place(encoder)
+    compute.place(trained)
     with torch.no_grad():
-        shape = encoder.eval()(inputs(np.arange(2))).shape
+        shape = trained.eval()(inputs(np.arange(2))).shape
     softmax = CosineSoftmax(shape[1:-1].numel(), shape[-1], labels.max() + 1)
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
         return ((inputs(part, rng), compute.send(labels[part])) for part in sampler.batches(rng))
 
     def loss(images: Tensor, labels: Tensor) -> Tensor:
-        embeddings = encoder(augment(images, recipe.augmentation, recipe.coats))
-        triplets = triplet_loss(embeddings, labels, recipe.margin, sampler.per_subject - 1)
-        return triplets + recipe.softmax_weight * softmax(embeddings, labels)
+        embeddings = trained(augment(images, settings.augmentation, settings.coats))
+        triplets = triplet_loss(embeddings, labels, settings.margin, sampler.per_subject - 1)
+        return triplets + settings.softmax_weight * softmax(embeddings, labels)
 
-    epochs = -(-recipe.batches // BATCHES_AN_EPOCH)
+    epochs = -(-settings.batches // BATCHES_AN_EPOCH)
     schedule = Schedule(
         epochs,
-        recipe.batches // epochs,
-        recipe.learning_rate,
-        recipe.weight_decay,
+        settings.batches // epochs,
+        settings.learning_rate,
+        settings.weight_decay,
         WARM_UP,
         1 - WARM_UP,
     )
-    task = Task(nn.ModuleList([encoder, softmax]), batches, loss)
+    task = Task(nn.ModuleList([trained, softmax]), batches, loss)
     history = train(task, schedule, (seed, model), compute, job.resume)
     spread_out = np.arange(len(rows))[:: len(rows) // 64 + 1]
-    require_spread(infer(Embedder(encoder).encode, inputs, spread_out))
+    require_spread(infer(Embedder(trained).encode, inputs, spread_out))
 
     card = Card(
         model=model,
@@ -113,8 +104,8 @@ def train_encoder(
         clips=test_clips,
         lineage=lineage(earlier, data, split.train_without_selection),
         seed=seed,
-        settings={model: recipe.model_dump()},
+        settings={model: settings.model_dump()},
         changes=changes,
         training_seconds=history.seconds,
     )
-    save_networks(checkpoint, {"encoder": encoder}, card)
+    save_networks(checkpoint, {"encoder": trained}, card)

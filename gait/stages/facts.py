@@ -4,7 +4,6 @@ from collections.abc import Sized
 from typing import Any
 
 from gait.data.store import Store
-from gait.files import digest
 from gait.models.card import Card
 from gait.names import SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED
 
@@ -20,9 +19,9 @@ def score_facts(
     facts = {
         "dataset": store.dataset,
         "digest": store.digest,
+        "pictures": store.pictures_digest(),
         "model": model,
         "trained_on": "",
-        "recipe": "",
         "split": split,
         "subjects": len(subjects),
         "split_note": split_note,
@@ -36,7 +35,6 @@ def score_facts(
     return facts | {
         "trained_on": "+".join(dict.fromkeys(data.dataset for data in card.lineage)),
         "seed": card.seed,
-        "recipe": digest([card.settings, [data.digest for data in card.lineage]]),
         "training_subjects": len(card.lineage[-1].trained),
         "parameters": card.parameters,
         "training_seconds": card.training_seconds,

@@ -12,7 +12,7 @@ from gait.stages.embed import fuser
 from gait.stages.embedding_file import read_embeddings
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
-from gait.stages.subjects import Roles, require_unseen, seen_subjects
+from gait.stages.subjects import Splitting, require_unseen, seen_subjects
 
 # Every walk is compared with every other, and more people than this add little.
 MOST_PEOPLE = 400
@@ -28,18 +28,19 @@ def package_model(
     model_file: Path,
     scores: Path,
     model: str,
-    roles: Roles,
+    splitting: Splitting,
     false_accept_rate: float,
+    encoder: str | None = None,
 ) -> None:
     """Validation subjects calibrate; if they were trained on, half of the test subjects do."""
     data = open_store(store)
-    networks, card = load_networks(checkpoint, job.encoder)
+    networks, card = load_networks(checkpoint, encoder)
     if re_embedder:
         second, stage2 = load_networks(re_embedder)
         networks |= second
         joined = {"networks": card.networks | stage2.networks, "steps": card.steps + stage2.steps}
         card = stage2.model_copy(update=joined)
-    split = roles.of(data)
+    split = splitting.of(data)
     require_unseen(card, data, split)
     fitting, checking = split.validation, () if split.tuning else split.test
     if seen_subjects(card, data, count_selection=False) & set(split.validation):
@@ -51,13 +52,13 @@ def package_model(
     name = "stage2" if re_embedder else model
     score_set = ScoreSet(facts=score_facts(name, card, data, "test", checking, split.note))
     calibration = None
-    if tails := fit_tails(roles.probe_sets(data, fitting), embed):
+    if tails := fit_tails(splitting.probe_sets(data, fitting), embed):
         single, fused, people = tails
         calibration = Calibration(
             single=single, fused=fused, false_accept_rate=false_accept_rate, people=people
         )
         check_threshold(
-            score_set, roles.probe_sets(data, checking), embed, single, false_accept_rate
+            score_set, splitting.probe_sets(data, checking), embed, single, false_accept_rate
         )
         score_set.facts |= {"false_accept_rate": false_accept_rate, "calibrated_on": people}
     else:

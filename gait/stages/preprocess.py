@@ -2,23 +2,15 @@
 
 from pathlib import Path
 
-from gait.data.layouts import layout_of
 from gait.data.prepare import Preparation, prepare
-from gait.data.summary import summarise
+from gait.data.summary import summarise, write_skipped
 from gait.progress import log
 from gait.stages.job import Job
 
 
 def preprocess(
-    job: Job,
-    *,
-    store: Path,
-    dataset: str,
-    layout: str | None,
-    height: int,
-    keep_frames: bool,
-    most_bad_share: float,
+    job: Job, *, source: Path, store: Path, skipped: Path, preparation: Preparation
 ) -> None:
-    preparation = Preparation(layout_of(dataset, layout), height, keep_frames, most_bad_share)
-    written = prepare(job.sources[dataset], store, preparation, job.threads)
-    log.info(summarise(written, store.with_suffix(".skipped.csv")))
+    written = prepare(source, store, preparation, job.threads)
+    write_skipped(written, skipped)
+    log.info(summarise(written, skipped))

@@ -1,6 +1,5 @@
 """Writing the joined scores, tables, figures and the report page."""
 
-import pkgutil
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ from gait.files import write_text
 from gait.reporting.drawing import save_figure, styled
 from gait.reporting.page import render_page
 from gait.reporting.results import load_results
+from gait.reporting.scripts import load_maker
 from gait.spreadsheets import write_csv
 from gait.stages.job import Job
 
@@ -28,18 +28,14 @@ def make_table(
     maker: str,
     options: dict[str, Any],
 ) -> None:
-    table = pkgutil.resolve_name(maker)(load_results(scores), **options)
-    write_text(csv, table.csv())
-    write_text(markdown, table.markdown())
-    write_text(latex, table.latex())
-    write_text(html, table.html())
+    load_maker(maker)(load_results(scores), **options).write(csv, markdown, latex, html)
 
 
 def draw_figure(
     job: Job,
     *,
     scores: list[Path],
-    stores: tuple[Path, ...] = (),
+    store: tuple[Path, ...] = (),
     png: Path,
     pdf: Path,
     maker: str,
@@ -47,19 +43,17 @@ def draw_figure(
     dpi: int,
 ) -> None:
     with styled():
-        save_figure(
-            pkgutil.resolve_name(maker)(load_results(scores), *stores, **options), png, pdf, dpi
-        )
+        save_figure(load_maker(maker)(load_results(scores), *store, **options), png, pdf, dpi)
 
 
 def write_page(
     job: Job,
     *,
-    exhibits: list[Path],
+    items_shown: list[Path],
     scores: list[Path],
     page: Path,
     run: str,
-    settings: dict[str, Any],
+    config: dict[str, Any],
     left_out: dict[str, str],
 ) -> None:
-    write_text(page, render_page(exhibits, load_results(scores), run, settings, left_out))
+    write_text(page, render_page(items_shown, load_results(scores), run, config, left_out))

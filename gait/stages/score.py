@@ -16,7 +16,7 @@ from gait.stages.embed import fuser
 from gait.stages.embedding_file import read_embeddings
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
-from gait.stages.subjects import Roles, require_unseen, seen_subjects
+from gait.stages.subjects import Splitting, require_unseen, seen_subjects
 
 
 def score_model(
@@ -27,13 +27,14 @@ def score_model(
     re_embedder: Path | None = None,
     scores: Path,
     model: str,
-    roles: Roles,
+    splitting: Splitting,
     single: bool,
     fusion: Fusion,
     paper_tables: bool,
+    source: str,
 ) -> None:
     data, embedded = open_store(store), read_embeddings(embeddings)
-    card, network, split = embedded.card, None, roles.of(data)
+    card, network, split = embedded.card, None, splitting.of(data)
     if re_embedder:
         networks, card = load_networks(re_embedder)
         card = card.model_copy(update={"parameters": card.parameters + embedded.card.parameters})
@@ -45,16 +46,17 @@ def score_model(
     score_set = ScoreSet(
         facts=score_facts(model, card, data, split.scored_name, split.scored, split.note)
     )
-    _score(score_set, data, roles, compare, single, fusion)
+    _score(score_set, data, splitting, compare, single, fusion)
     if network and fusion == "all" and not split.tuning:
         suites.score_triples_for_selection(
-            score_set, roles.probe_sets(data, split.validation), views, compare
+            score_set, splitting.probe_sets(data, split.validation), views, compare
         )
     if paper_tables:
         everyone = not seen_subjects(card, data)
         _score_same_condition(score_set, data, split, compare, everyone, single, fusion != "none")
     if model == "stage1":
         _add_forgetting(score_set, card)
+    score_set.facts["source"] = source
     score_set.write(scores)
 
 
@@ -63,27 +65,37 @@ def score_pixels(
     *,
     store: Path,
     scores: Path,
-    roles: Roles,
+    splitting: Splitting,
     fusion: Fusion,
     paper_tables: bool,
+    source: str,
     everyone: bool,
 ) -> None:
     """`everyone` follows the model that the paper's tables set beside the control."""
     data = open_store(store)
-    split, compare = roles.of(data), by_pixels(data.geis, len(data.labels("view")))
+    split, compare = splitting.of(data), by_pixels(data.geis, len(data.labels("view")))
     score_set = ScoreSet(
         facts=score_facts("pixels", None, data, split.scored_name, split.scored, split.note)
     )
-    _score(score_set, data, roles, compare, True, fusion)
+    _score(score_set, data, splitting, compare, True, fusion)
     if paper_tables:
         _score_same_condition(score_set, data, split, compare, everyone, True, True)
+    score_set.facts["source"] = source
     score_set.write(scores)
 
 
 def _score(
-    score_set: ScoreSet, data: Store, roles: Roles, compare: Comparer, single: bool, fusion: Fusion
+    score_set: ScoreSet,
+    data: Store,
+    splitting: Splitting,
+    compare: Comparer,
+    single: bool,
+    fusion: Fusion,
 ) -> None:
-    probe_sets, views = roles.probe_sets(data, roles.of(data).scored), tuple(data.labels("view"))
+    probe_sets, views = (
+        splitting.probe_sets(data, splitting.of(data).scored),
+        tuple(data.labels("view")),
+    )
     if single:
         suites.score_single_views(score_set, probe_sets, views, compare)
     suites.score_fused_views(score_set, probe_sets, views, compare, fusion)

@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gait.config.settings import Precision, SmvitTraining
 from gait.data.frame_splits import Frames
 from gait.data.store import open_store
 from gait.files import atomic, write_text
@@ -18,7 +19,6 @@ from gait.models import smvit
 from gait.models.card import Card, Network
 from gait.models.model_file import load_networks, save_networks
 from gait.progress import log
-from gait.settings import Precision, SmvitTraining
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
 from gait.stages.subjects import lineage
@@ -58,7 +58,6 @@ def train_classifier(
     frames: Frames,
     classes: int,
     settings: SmvitTraining,
-    epochs: int,
     seed: object,
     compute: Compute,
     validate: bool,
@@ -86,7 +85,7 @@ def train_classifier(
         accuracy if validate else None,
     )
     batches_an_epoch = -(-len(training) // settings.batch_size)
-    schedule = Schedule(epochs, batches_an_epoch, settings.learning_rate, decay=DECAY)
+    schedule = Schedule(settings.epochs, batches_an_epoch, settings.learning_rate, decay=DECAY)
     return train(task, schedule, seed, compute, job.resume)
 
 
@@ -106,18 +105,10 @@ def pretrain(
     subjects = sampling.subjects(data)
     seed_everything(seed, "smvit")
     network = nn.Sequential(smvit.extractor(), smvit.classifier(len(subjects)))
-    frames, epochs = sampling.frames(data, view), settings.pretrain_epochs
+    frames = sampling.frames(data, view)
+    inputs = _inputs(frames, compute)
     history = train_classifier(
-        job,
-        network,
-        _inputs(frames, compute),
-        frames,
-        len(subjects),
-        settings,
-        epochs,
-        seed,
-        compute,
-        validate=False,
+        job, network, inputs, frames, len(subjects), settings, seed, compute, validate=False
     )
     card = Card(
         model="smvit_extractor",
@@ -138,35 +129,23 @@ def _frozen(extractor: Path, compute: Compute) -> tuple[nn.Module, Card]:
     return for_inference(networks["extractor"], compute), card
 
 
-def view_factors(
-    job: Job,
-    *,
-    store: Path,
-    extractor: Path,
-    factors: Path,
-    views: list[str],
-    reference: str,
-    sampling: Sampling,
+def mean_feature(
+    job: Job, *, store: Path, extractor: Path, mean: Path, view: str, sampling: Sampling
 ) -> None:
-    """One factor for each view, from training frames alone and without their labels."""
-    data, compute = open_store(store), choose_compute("fp32")
-    network, _ = _frozen(extractor, compute)
+    """A view's mean map, from its training frames alone and without their labels."""
+    compute, frames = choose_compute("fp32"), sampling.frames(open_store(store), view)
+    network, inputs = _frozen(extractor, compute)[0], _inputs(frames, compute)
+    training = np.flatnonzero(~frames.held_out)
+    total = torch.zeros(smvit.FEATURE_SHAPE, dtype=torch.float64, device=compute.device)
+    for rows in np.array_split(training, len(training) // 128 + 1):
+        total += network(inputs(rows)).sum(0)
+    with atomic(mean) as scratch:
+        scratch.write_bytes(safetensors.torch.save({"mean": (total / len(training)).float().cpu()}))
 
-    def mean_feature(view: str) -> Tensor:
-        frames = sampling.frames(data, view)
-        training = np.flatnonzero(~frames.held_out)
-        inputs = _inputs(frames, compute)
-        total = torch.zeros(smvit.FEATURE_SHAPE, dtype=torch.float64, device=compute.device)
-        for rows in np.array_split(training, len(training) // 128 + 1):
-            total += network(inputs(rows)).sum(0)
-        return (total / len(training)).float().cpu()
 
-    means = {view: mean_feature(view) for view in views}
-    tensors = {
-        view: smvit.view_factor(means[reference], means[view]).contiguous() for view in views
-    }
-    with atomic(factors) as scratch:
-        scratch.write_bytes(safetensors.torch.save(tensors))
+def load_factor(reference_mean: Path, mean: Path) -> Tensor:
+    reference, view = (safetensors.torch.load_file(path)["mean"] for path in (reference_mean, mean))
+    return smvit.view_factor(reference, view)
 
 
 def train_view(
@@ -174,7 +153,8 @@ def train_view(
     *,
     store: Path,
     extractor: Path,
-    factors: Path,
+    reference_mean: Path,
+    mean: Path,
     previous: Path | None = None,
     checkpoint: Path,
     outcome: Path,
@@ -184,13 +164,12 @@ def train_view(
     settings: SmvitTraining,
     seed: int,
     precision: Precision,
-    changes: list[str],
 ) -> None:
     """Train one view's classifier, afresh or from its neighbour's, and name the held-out frames."""
     data, compute = open_store(store), choose_compute(precision)
     subjects, frames = sampling.subjects(data), sampling.frames(data, view)
     frozen, pretrained = _frozen(extractor, compute)
-    factor = safetensors.torch.load_file(factors)[view].to(compute.device) * convert
+    factor = load_factor(reference_mean, mean).to(compute.device) * convert
     seed_everything(seed, "smvit", view)
     network = (
         load_networks(previous)[0]["classifier"] if previous else smvit.classifier(len(subjects))
@@ -206,12 +185,11 @@ def train_view(
         frames,
         len(subjects),
         settings,
-        settings.epochs,
         (seed, view),
         compute,
         validate=True,
     )
-    log.info(
+    log.debug(
         f"{history.scores[0]:.1f}% after the first epoch, {history.scores[-1]:.1f}% after the last."
     )
     # Through the extractor again, in fp32, so that the model file gives the same answers.
@@ -222,8 +200,10 @@ def train_view(
         "model": "smvit_classifier",
         "networks": {"classifier": classifier},
         "lineage": lineage(pretrained, data, subjects),
-        "settings": {"smvit": settings.model_dump(), "split": sampling.split},
-        "changes": changes,
+        "settings": {
+            "smvit": settings.model_dump() | {"frames_per_walk": sampling.frames_per_walk},
+            "split": sampling.split,
+        },
         "training_seconds": history.seconds,
         "views": [view],
         "subjects": subjects,
@@ -233,7 +213,14 @@ def train_view(
 
 
 def package_model(
-    job: Job, *, extractor: Path, factors: Path, classifiers: list[Path], model_file: Path
+    job: Job,
+    *,
+    extractor: Path,
+    reference_mean: Path,
+    means: list[Path],
+    classifiers: list[Path],
+    model_file: Path,
+    changes: list[str],
 ) -> None:
     loaded = [load_networks(path) for path in classifiers]
     views, card = [card.views[0] for _, card in loaded], loaded[0][1]
@@ -241,13 +228,13 @@ def package_model(
     network, (frozen, pretrained) = smvit.Smvit(**shape), load_networks(extractor)
     network.extractor = frozen["extractor"]
     network.classifiers = nn.ModuleList(networks["classifier"] for networks, _ in loaded)
-    by_view = safetensors.torch.load_file(factors)
-    network.factors = torch.stack([by_view[view] for view in views])
+    network.factors = torch.stack([load_factor(reference_mean, mean) for mean in means])
     seconds = pretrained.training_seconds + sum(card.training_seconds for _, card in loaded)
     update = {
         "model": "smvit",
         "networks": {"smvit": Network(architecture="smvit", arguments=shape)},
         "views": views,
+        "changes": changes,
         "training_seconds": seconds,
     }
     save_networks(model_file, {"smvit": network}, card.model_copy(update=update))

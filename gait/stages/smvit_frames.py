@@ -1,22 +1,22 @@
 """Which frames SMViT's jobs work on."""
 
+from gait.config.settings import FrameSplit, Section
 from gait.data.frame_splits import Frames, split_frames
 from gait.data.store import Store
-from gait.settings import FrameSplit, Section
-from gait.stages.subjects import Roles
+from gait.stages.subjects import Splitting
 
 
 class Sampling(Section):
-    """`split` is None where all frames train, as in pretraining on CASIA-C."""
+    """`split` is None where all frames train, as on CASIA-C. `tuning` is CASIA-B's split."""
 
     split: FrameSplit | None
     frames_per_walk: int | str
-    tuning: bool = False
+    tuning: Splitting | None = None
 
     def subjects(self, store: Store) -> list[str]:
         """The classes: everyone, but for the test subjects while tuning."""
         if self.tuning:
-            split = Roles().of(store)
+            split = self.tuning.of(store)
             return [*split.train, *split.validation]
         return store.labels("subject")
 

@@ -51,9 +51,11 @@ def score_variant(
     scores: Path,
     model: str,
     sampling: Sampling,
+    changes: list[str],
 ) -> None:
     data, cards = open_store(store), [read_card(path) for path in checkpoints]
-    score_set, results = _score_set(model, cards[0], data, sampling), []
+    card = cards[0].model_copy(update={"changes": changes})
+    score_set, results = _score_set(model, card, data, sampling), []
     score_set.facts["training_seconds"] = sum(card.training_seconds for card in cards)
     for card, path in zip(cards, outcomes, strict=True):
         view, outcome = card.views[0], json.loads(path.read_bytes())

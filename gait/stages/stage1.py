@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from torch import nn
 
+from gait.config.settings import Precision, Stage1Step
 from gait.data.store import Store, open_store
 from gait.models.card import Card, Network
 from gait.models.cnn import GaitCnn
 from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks, save_networks
-from gait.settings import Precision, Stage1
 from gait.stages.job import Job
-from gait.stages.subjects import Roles, lineage
+from gait.stages.subjects import Splitting, lineage
 from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
 from gait.training.device import Compute, choose_compute
 from gait.training.inference import infer
@@ -39,15 +39,14 @@ def train_step(
     model: str,
     number: int,
     views: Views,
-    settings: Stage1,
-    roles: Roles,
+    settings: Stage1Step,
+    splitting: Splitting,
     seed: int,
     precision: Precision,
-    changes: list[str],
 ) -> None:
     """Train on `views` from the step before, and keep the epoch that validates best."""
     data, compute = open_store(store), choose_compute(precision)
-    split = roles.of(data)
+    split = splitting.of(data)
     seed_everything(seed, "stage1")
     if previous:
         networks, earlier = load_networks(previous)
@@ -72,7 +71,7 @@ def train_step(
 
     def validator(subjects: tuple[str, ...], views: Views) -> Validator:
         return Validator(
-            roles.probe_sets(data, subjects), [(view,) for view in views], settings.margin
+            splitting.probe_sets(data, subjects), [(view,) for view in views], settings.margin
         )
 
     def embed(rows: np.ndarray) -> np.ndarray:
@@ -93,7 +92,7 @@ def train_step(
 
     started = time.monotonic()
     walks_each = len(data.index) / len(data.labels("subject")) / len(data.labels("view"))
-    surveyed = roles.probe_sets(
+    surveyed = splitting.probe_sets(
         data, split.validation[: max(2, int(MOST_WALKS_IN_SURVEY / walks_each))]
     )
     by_view = {
@@ -111,7 +110,6 @@ def train_step(
         lineage=lineage(earlier, data, split.train, split.validation),
         seed=seed,
         settings={"stage1": settings.model_dump()},
-        changes=changes,
         training_seconds=seconds + (continued.training_seconds if continued else 0),
         steps=[*(continued.steps if continued else []), finish_step(views, history, by_view)],
     )

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
+from gait.config.settings import Precision, Stage2Step
 from gait.data.store import open_store
 from gait.evaluation.protocols import walks_of
 from gait.models.card import Network
 from gait.models.embedder import unit_embedding
 from gait.models.model_file import load_networks, save_networks
 from gait.models.re_embedder import ReEmbedder
-from gait.settings import Precision, Stage2
 from gait.stages.embedding_file import read_embeddings
 from gait.stages.job import Job
-from gait.stages.subjects import Roles
+from gait.stages.subjects import Splitting
 from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
 from gait.training.device import DeviceArray, choose_compute
 from gait.training.inference import infer
@@ -35,11 +35,10 @@ def train_group(
     previous: Path | None = None,
     number: int,
     views: Views,
-    settings: Stage2,
-    roles: Roles,
+    settings: Stage2Step,
+    splitting: Splitting,
     seed: int,
     precision: Precision,
-    changes: list[str],
 ) -> None:
     """Train on the group from the one before, masking the views that a walk lacks."""
     data, compute, stage1 = (
@@ -47,7 +46,7 @@ def train_group(
         choose_compute(precision),
         read_embeddings(embeddings),
     )
-    split = roles.of(data)
+    split = splitting.of(data)
     seed_everything(seed, "stage2")
     if previous:
         networks, earlier = load_networks(previous)
@@ -81,7 +80,7 @@ def train_group(
             lambda x: unit_embedding(network(x)), on_device.__getitem__, stage1.positions[rows]
         )
 
-    validate = Validator(roles.probe_sets(data, split.validation), [views], settings.margin)
+    validate = Validator(splitting.probe_sets(data, split.validation), [views], settings.margin)
     task = Task(network, batches, loss, lambda: validate(embed), keep_best=True)
     schedule = step_schedule(settings, len(rows), sampler.batch_size)
     history = train(task, schedule, (seed, "stage2", number), compute, job.resume)
@@ -92,7 +91,6 @@ def train_group(
         "model": "stage2",
         "networks": {"re_embedder": design},
         "settings": stage1.card.settings | {"stage2": settings.model_dump()},
-        "changes": stage1.card.changes + changes,
         "training_seconds": before.training_seconds + history.seconds,
         "steps": [*before.steps, step],
     }

@@ -1,30 +1,28 @@
 """Who takes part in a job, and the record of whom a model has seen."""
 
+import pkgutil
 from collections.abc import Iterable
 
+from gait.config.settings import Section
 from gait.data.splits import Split, split_subjects
 from gait.data.store import Store
 from gait.errors import GaitError, some
 from gait.evaluation.protocols import ProbeSet, standard_probe_sets
 from gait.models.card import Card, Lineage
-from gait.settings import Section, Splitting
 
 
-class Roles(Section):
-    """The settings that decide the split."""
+class Splitting(Section):
+    """`rule` names one of a data set's splits, and `gallery` the walks that it enrols."""
 
-    split: Splitting = Splitting()
+    rule: str
     tuning: bool = False
+    gallery: tuple[str, ...] = ()
 
     def of(self, store: Store) -> Split:
-        return split_subjects(
-            store.dataset, store.labels("subject"), self.split.oumvlp, self.tuning
-        )
+        return split_subjects(pkgutil.resolve_name(self.rule), store.labels("subject"), self.tuning)
 
     def probe_sets(self, store: Store, subjects: tuple[str, ...]) -> list[ProbeSet]:
-        return standard_probe_sets(
-            store.dataset, store.of_subjects(subjects), self.split.own_gallery
-        )
+        return standard_probe_sets(store.of_subjects(subjects), self.gallery)
 
 
 def _fingerprints(store: Store, subjects: Iterable[str]) -> dict[str, str]:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
+from gait.config.settings import TripletStage
 from gait.evaluation.comparers import by_embedding
 from gait.evaluation.protocols import ProbeSet
 from gait.evaluation.scoring import mean_rank1
 from gait.models.card import Step
 from gait.progress import log
-from gait.settings import TripletStage
 from gait.training.inference import require_spread
 from gait.training.loop import History, Schedule
 from gait.training.losses import triplet_totals
@@ -67,7 +67,7 @@ class Validator:
 
 def finish_step(views: Views, history: History, validation: dict[str, float]) -> Step:
     improving = history.still_improving()
-    log.info(
+    log.debug(
         f"Kept epoch {history.kept} of {len(history.scores)}: validation rank-1 "
         f"{history.scores[history.kept - 1]:.1f}{', still improving' * improving}."
     )

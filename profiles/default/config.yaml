@@ -2,8 +2,9 @@
 force-use-threads: true
 # The workflow locks each run's folder itself, with a lock that dies with its process.
 nolock: true
-rerun-incomplete: true
+# Each result's key tells whether it is whole and current.
+ignore-incomplete: true
 scheduler: greedy
 cores: all
 # Each job reports its own progress; --quiet host brings back Snakemake's block for every job.
-quiet: [rules, host]
+quiet: [rules, progress, host]

@@ -2,7 +2,7 @@
 executor: slurm
 jobs: 8
 nolock: true
-rerun-incomplete: true
+ignore-incomplete: true
 force-use-threads: true
 scheduler: greedy
 latency-wait: 60

@@ -1,4 +1,4 @@
-"""The sections of the config. Defaults are the `full` budget on CASIA-B; docs/config.md has all."""
+"""Sections of the config. Defaults are the `full` budget on CASIA-B; docs/config.md has all."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -26,7 +26,6 @@ BatchSize = Annotated[int, Field(ge=4)]
 Height = Annotated[int, Field(ge=32, le=256, multiple_of=16)]
 Precision = Literal["auto", "bf16", "fp16", "fp32"]
 FrameSplit = Literal["frame_split", "walk_split"]
-Trainable = Literal["oumvlp", "casia_b", "own"]
 
 
 class Section(BaseModel):
@@ -34,30 +33,15 @@ class Section(BaseModel):
         extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
     )
 
+    def only(self, part: type["Section"]) -> dict[str, Any]:
+        """The settings that `part` has keys for."""
+        return self.model_dump(include=set(part.model_fields))
+
     def changes_from(self, usual: Self, prefix: str) -> list[str]:
         """`key=value` for each setting that is not as in `usual`."""
         ours, theirs = self.model_dump(mode="json"), usual.model_dump(mode="json")
         changed = {key: value for key, value in ours.items() if value != theirs[key]}
         return [f"{prefix}.{key}={value}".replace("'", "") for key, value in changed.items()]
-
-
-class Data(Section):
-    oumvlp_height: Height = 128
-    own_height: Height = 64
-    oumvlp_frames: bool = False
-    most_bad_share: Share = 0.05
-
-
-class Splitting(Section):
-    """All that decides who is in which part, and which walks form the gallery."""
-
-    oumvlp: Literal["paper", "standard"] = "paper"
-    own_gallery: Annotated[tuple[str, ...], OneOrMore] = ()
-
-
-class TrainOn(Section):
-    two_stage: Trainable | None = None
-    parts: Trainable | None = None
 
 
 class TripletStage(Section):
@@ -69,13 +53,15 @@ class TripletStage(Section):
     dropout: Share = 0.5
 
 
-class Stage1(TripletStage):
-    curriculum: Curriculum | None = None
+class Stage1Step(TripletStage):
     positives: Literal["same_view", "any_view"] = "same_view"
 
 
-class Stage2(TripletStage):
-    groups: Curriculum | None = None
+class Stage1(Stage1Step):
+    curriculum: Curriculum | None = None
+
+
+class Stage2Step(TripletStage):
     layers: PositiveInt = 12
     heads: PositiveInt = 8
     feed_forward: PositiveInt = 512
@@ -87,16 +73,20 @@ class Stage2(TripletStage):
         return self
 
 
+class Stage2(Stage2Step):
+    groups: Curriculum | None = None
+
+
 class SmvitTraining(Section):
-    frames_per_walk: PositiveInt | Literal["all"] = "all"
     epochs: PositiveInt = 15
-    pretrain_epochs: PositiveInt = 3
     batch_size: BatchSize = 128
     learning_rate: Rate = 1e-3
     class_weights: Literal["unit", "balanced"] = "unit"
 
 
 class Smvit(SmvitTraining):
+    frames_per_walk: PositiveInt | Literal["all"] = "all"
+    pretrain_epochs: PositiveInt = 3
     views: ViewGroup | None = None
     splits: Annotated[tuple[FrameSplit, ...], OneOrMore, Field(min_length=1)] = (
         "frame_split",
@@ -105,7 +95,7 @@ class Smvit(SmvitTraining):
     ablation: bool = False
 
 
-class Recipe(Section):
+class EncoderTraining(Section):
     """How an encoder is trained on all views at once."""
 
     batches: PositiveInt = 3000
@@ -117,23 +107,6 @@ class Recipe(Section):
     softmax_weight: Amount = 1.0
     augmentation: Amount = 1.0
     coats: bool = False
-
-
-class PartsGei(Recipe):
-    backbone: Literal["plain", "residual"] = "plain"
-    channels: PositiveInt = 32
-
-
-class PartsClips(PartsGei):
-    backbone: Literal["plain", "residual"] = "residual"
-    batches: PositiveInt = 8000
-    batch_size: BatchSize = 64
-    margin: Rate = 0.05
-    softmax_weight: Amount = 3.0
-    augmentation: Amount = 1.5
-    coats: bool = True
-    clips: PositiveInt = 16
-    test_clips: PositiveInt = 32
 
 
 class OpenSet(Section):

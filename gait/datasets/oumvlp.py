@@ -1,0 +1,64 @@
+"""OU-MVLP (Takemura et al., 2018): 10,307 subjects in 14 views, with two walks each."""
+
+from collections.abc import Sequence
+
+from gait.data.layouts import Layout
+from gait.data.splits import LEAST_IN_A_PART, Split, in_ratio
+from gait.datasets.description import DEGREES, Dataset, Imitation
+
+
+def paper_split(subjects: Sequence[str]) -> Split:
+    """The two-stage paper's."""
+    if len(subjects) < 10_000:
+        train, validation, test = in_ratio(subjects, 3, 1, 1)
+        return Split(train, validation, test, f"{len(subjects):,} subjects, split 3:1:1")
+    return Split(tuple(subjects[:6000]), tuple(subjects[6000:8000]), tuple(subjects[8000:10_000]))
+
+
+def standard_split(subjects: Sequence[str]) -> Split:
+    odd = tuple(subject for subject in subjects if int(subject) % 2 and int(subject) <= 10_305)
+    test = tuple(sorted(set(subjects) - set(odd)))
+    cut = len(odd) - max(LEAST_IN_A_PART, len(odd) // 10)
+    return Split(odd[:cut], odd[cut:], test, "the standard split, not the two-stage paper's")
+
+
+OUMVLP = Dataset(
+    name="oumvlp",
+    title="OU-MVLP",
+    layout=Layout(
+        "oumvlp",
+        (
+            "{view}-{walk}/{subject}",
+            "Silhouette_{view}-{walk}/{subject}/*",
+            "{subject}/{walk}/{view}/*",
+        ),
+        (("subject", "[0-9]{5}"), ("walk", "0[01]"), DEGREES),
+    ),
+    imitation=Imitation(
+        views=(*range(0, 91, 15), *range(180, 271, 15)),
+        walks=("00", "01"),
+        path="GEI/{view:03}-{walk}/{subject:05}.png",
+        height=128,
+        absent=0.036,
+    ),
+    height=128,
+    keeps_frames=False,
+    splits={"paper": paper_split, "standard": standard_split},
+    gallery=("01",),
+    budgets={
+        "full": {
+            "stage2": {"epochs": 12},
+            "parts_gei": {"batches": 30_000, "channels": 48, "batch_size": 256},
+            "parts_clips": {"batches": 40_000, "batch_size": 128, "clips": 8, "coats": False},
+            "encoder_training": {"batches": 30_000, "batch_size": 256},
+        },
+        "quick": {
+            "data": {"oumvlp_height": 64},
+            "stage1": {"epochs": 2},
+            "parts_gei": {"batches": 8000},
+        },
+        "demo": {"data": {"oumvlp_height": 32}},
+    },
+    in_papers=True,
+    demo_subjects=200,
+)

@@ -1,0 +1,111 @@
+"""What a command says before its jobs and after them."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import yaml
+
+from gait.data.store import open_store
+from gait.errors import GaitError, some
+from gait.files import write_text
+from gait.planning.run import Run
+from gait.planning.selection import Selection
+from gait.progress import duration, log, size
+from gait.recipes import MODELS
+from gait.runtime.calls import PlannedJob
+from gait.runtime.graph import Graph
+from gait.runtime.hardware import describe_machine
+from gait.runtime.machine import Machine
+from gait.runtime.reasons import Reason
+
+LONG_RUN_SECONDS = 1800
+MOST_CAUSES = 8
+KEEP_OLD_RESULTS = "If that code changes no result, --config ignore_code_changes=true keeps them."
+
+
+def _cost(machine: Machine, jobs: Collection[PlannedJob]) -> str:
+    seconds = max(1, sum(map(machine.seconds, jobs)))
+    return f"about {duration(seconds)} and {size(sum(job.cost.size for job in jobs))}"
+
+
+def list_jobs(machine: Machine, reasons: dict[PlannedJob, Reason], linked: int) -> None:
+    """The dry run."""
+    for job, reason in reasons.items():
+        print(f"{job.name}: {reason.text} ({_cost(machine, [job])})")
+    if linked:
+        print(f"{linked} result(s) would be linked back from the cache.")
+    if any(reason.only_code and job.trains for job, reason in reasons.items()):
+        print(KEEP_OLD_RESULTS)
+    print(
+        f"{len(reasons)} job(s), {_cost(machine, reasons)}." if reasons else "Nothing to be done."
+    )
+
+
+def announce(
+    run: Run, selection: Selection, machine: Machine, reasons: dict[PlannedJob, Reason]
+) -> None:
+    data = "simulated walkers (the demo)" if run.config.is_demo else some(run.sources)
+    log.info(f"Running {len(reasons)} job(s) on {data} with {machine.title}, into {run.root}.")
+    for name, model in MODELS.items():
+        if name in selection.made:
+            jobs = [job for job in selection.own_jobs(name, run.repeats) if job in reasons]
+            is_long = sum(map(machine.seconds, jobs)) > LONG_RUN_SECONDS
+            hint = f" To shorten it: {model.shorten}." if is_long else ""
+            log.info(f"  {name}: {_cost(machine, jobs) if jobs else 'finished'}.{hint}")
+        elif selection.takes_defaults and name not in selection.shown and model.networks:
+            log.info(f"  Left out: {name} {selection.left_out(name)}.")
+    causes: dict[Reason, list[str]] = {}
+    for job in sorted(reasons, key=lambda job: not job.trains):
+        if reasons[job].is_cause:
+            causes.setdefault(reasons[job], []).append(job.name)
+    for reason, names in [*causes.items()][:MOST_CAUSES]:
+        log.info(f"  Again: {some(names, 2)}: {reason.text}.")
+    if any(reason.only_code and job.trains for job, reason in reasons.items()):
+        log.info(f"  The old results stay in the cache. {KEEP_OLD_RESULTS}")
+
+
+def write_config(run: Run, stores: dict[str, Path]) -> None:
+    digests = {name: _store_digest(path) for name, path in stores.items()}
+    record = yaml.safe_dump({"machine": describe_machine(), "data_digests": digests})
+    # As comments, so that the file can be passed back as --configfile.
+    comments = "".join(f"# {line}\n" for line in record.splitlines())
+    settings = run.config.model_dump(mode="json", exclude={"ignore_code_changes"})
+    write_text(run.root / "config.yaml", comments + yaml.safe_dump(settings, sort_keys=False))
+
+
+def _store_digest(path: Path) -> str | None:
+    try:
+        return open_store(path).digest
+    except GaitError:  # not made yet, or about to be made again
+        return None
+
+
+def conclude(run: Run, selection: Selection, graph: Graph, scores: list[Path]) -> None:
+    """Name what is current, and apart from it what earlier commands left behind."""
+    from gait.reporting.summary import closing_summary
+
+    def is_current(path: Path) -> bool:
+        try:
+            return graph.is_current(path)
+        except (Exception, SystemExit):  # a rule refuses, as these settings make no such file
+            return False
+
+    root = run.root
+    if scores:
+        log.info(closing_summary(scores))
+    for model in MODELS:
+        if scores and model not in selection.shown and selection.was_scored(model):
+            log.info(f"Not shown: {model}, which was trained under other settings, data or code.")
+    patterns = (
+        "report.html",
+        "scores.csv",
+        "tables/*.csv",
+        "figures/*.png",
+        "models/*.safetensors",
+    )
+    found = {path: is_current(path) for each in patterns for path in sorted(root.glob(each))}
+    current = dict.fromkeys(path.relative_to(root).parts[0] for path in found if found[path])
+    folders = [name for name in ("checkpoints", "data") if (root / name).exists()]
+    log.info(f"Results are in {root}: {some([*current, *folders])}.")
+    if stale := [path.relative_to(root) for path in found if not found[path]]:
+        log.info(f"Left from other settings, data or code: {some(stale, 5)}.")

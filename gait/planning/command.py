@@ -1,0 +1,87 @@
+"""One command, from its targets to its closing words."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from gait.planning import announcing
+from gait.planning.run import Run
+from gait.planning.selection import TARGETS, Selection
+from gait.planning.sources import remember
+from gait.progress import log
+from gait.runtime.calls import PlannedJob
+from gait.runtime.graph import Graph
+from gait.runtime.machine import Machine
+from gait.runtime.reasons import Reason, why
+from gait.runtime.session import Session
+
+
+class Command:
+    """`stores` tells where each data set's store lies."""
+
+    def __init__(
+        self,
+        run: Run,
+        selection: Selection,
+        graph: Graph,
+        machine: Machine,
+        stores: dict[str, Path],
+    ) -> None:
+        self._run, self._graph, self._stores = run, graph, stores
+        self.selection, self.machine = selection, machine
+        self.session = Session(graph, machine.gpus)
+        self._scores: list[Path] = []
+        self._is_open = False
+
+    def plan(self, paths: list[Path], forced: Collection[str], mode: str) -> list[Path]:
+        """Return the files that Snakemake must make. `mode` is `run`, `dry_run` or `look`.
+
+        `forced` holds the names of targets and rules, and paths.
+        """
+        run, graph = self._run, self._graph
+        jobs = graph.upstream(paths)
+        again = [job for job in jobs if _is_among(job, forced)]
+        if mode == "run":
+            graph.to_run(paths)  # a mistake in any job's settings is found before a file is written
+            self.session.lock()
+            graph.result.cache_clear()
+        running = graph.to_run(paths, again)
+        reasons = {
+            job: Reason("forced") if job in again else why(graph, job, running) for job in running
+        }
+        if mode == "dry_run":
+            waiting = [job for job in jobs if job not in running and not job.temporary]
+            linked = sum(not graph.in_place(job, graph.result(job)) for job in waiting)
+            announcing.list_jobs(self.machine, reasons, linked)
+        elif mode == "run":
+            joins = [job for job in jobs if job.kind == "join_scores"]
+            self._scores = [path for job in joins for path in job.reads["scores"]]
+            remember(run.sources, run.encoder, run.root)
+            announcing.write_config(run, self._stores)
+            if running:
+                announcing.announce(run, self.selection, self.machine, reasons)
+            self.session.open(paths, running, again)
+            self._is_open = True
+            if not running:
+                log.info("Nothing to be done.")
+                self.finish()
+        return [path for job in running for path in job.outputs.values()]
+
+    def finish(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            self.session.close()
+            announcing.write_config(self._run, self._stores)
+            scores = [path for path in self._scores if self._graph.is_current(path)]
+            announcing.conclude(self._run, self.selection, self._graph, scores)
+            self._graph.digests.save()
+
+    def fail(self) -> None:
+        self.session.close()
+        for failure in dict.fromkeys(self.session.failures):
+            log.error(f"Error: {failure}")
+
+
+def _is_among(job: PlannedJob, forced: Collection[str]) -> bool:
+    by_target = any(re.fullmatch(TARGETS[name], job.name) for name in forced if name in TARGETS)
+    return by_target or job.kind in forced or any(str(f) in forced for f in job.outputs.values())

@@ -1,0 +1,162 @@
+"""Which models a command makes, and which its scores, tables and figures show."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import cached_property
+from pathlib import Path
+
+from gait.errors import GaitError, some
+from gait.planning.report_items import Item, items_of, joint_items
+from gait.planning.run import Run
+from gait.planning.scoring import ScoreFile, closed_scores, encoder_of, open_scores, scored_on
+from gait.planning.smvit import Smvit
+from gait.progress import duration
+from gait.recipes import ENCODERS, MODELS
+from gait.runtime.calls import PlannedJob
+from gait.runtime.graph import Graph
+from gait.runtime.machine import Machine
+from gait.runtime.records import record_path
+
+LONGEST_DEFAULT_ON_A_CPU = 2 * 3600
+_SEED = r"(-seed\d+)?"
+# Each target, with the names of the jobs that forcing it runs again.
+TARGETS = {name: f"train/{name}{_SEED}" for name in ENCODERS} | {
+    "preprocess": "preprocess/.*",
+    "stage1": f"stage1{_SEED}/.*",
+    "embed": f"embed/stage1{_SEED}-.*",
+    "stage2": f"stage2{_SEED}/.*",
+    "two_stage": f"stage[12]{_SEED}/.*",
+    "stage1_all": f"stage1_all{_SEED}/.*",
+    "smvit": f"smvit{_SEED}/.*",
+    "tables": "tables/.*",
+    "figures": "figures/.*",
+    "report": "report",
+    "all": "tables/.*|figures/.*|report",
+}
+_REPORTING = re.compile(r"(.*/)?(tables|figures)(/.*)?|report|.*/(report\.html|scores\.csv)")
+
+
+class Selection:
+    """`targets` are names and paths; `score_path` tells where a score file lies."""
+
+    def __init__(
+        self,
+        run: Run,
+        targets: Collection[str],
+        graph: Graph,
+        machine: Machine,
+        score_path: Callable[[ScoreFile], Path],
+    ) -> None:
+        self._run, self._graph, self._machine, self._path = run, graph, machine, score_path
+        self._named = [model for model in MODELS if model in targets]
+        self.takes_defaults = "all" in targets or (
+            not self._named and any(map(_REPORTING.fullmatch, targets))
+        )
+
+    def lacks(self, model: str) -> str:
+        """Why the data does not allow a model, or nothing if it does."""
+        run = self._run
+        if model == "smvit":
+            return Smvit(run).lacks
+        if not run.config.training_set("parts"):
+            return "needs a data set to train on"
+        source, encoder = run.training_set(model), ENCODERS.get(model)
+        if encoder and not (encoder.networks or run.encoder):
+            return "needs encoder=FILE.py:CLASS"
+        if encoder and encoder.inputs != "gei" and not source.survey.frames:
+            return f"needs silhouette frames, and {source.name} holds only GEIs"
+        if encoder and encoder.inputs != "gei" and not source.has_frames:
+            return f"needs {source.dataset.title}'s frames: data='{{{source.name}_frames: true}}'"
+        return ""
+
+    def require(self, model: str, target: str) -> None:
+        if reason := self.lacks(model):
+            raise GaitError(f"{target} {reason}.")
+        for source in [] if model == "smvit" else scored_on(self._run, model):
+            self._run.require_enough(source)
+
+    def own_jobs(self, model: str, repeats: list[str]) -> list[PlannedJob]:
+        """Those that only this model needs."""
+        files = closed_scores(self._run, model, repeats) + open_scores(model, repeats)
+        control = self._graph.upstream(self._path(f) for f in files if f.model == "pixels")
+        return [job for job in self._graph.upstream(map(self._path, files)) if job not in control]
+
+    def left_out(self, model: str) -> str:
+        """Why a model is not among the defaults, or nothing if it is."""
+        run = self._run
+        if (reason := self.lacks(model)) or model in self._named:
+            return reason
+        if model in ENCODERS and not (ENCODERS[model].networks or run.config.encoder):
+            return "needs encoder=FILE.py:CLASS"
+        if run.initial_card and run.initial_card.model in (model, encoder_of(model)):
+            return ""
+        if model not in (*ENCODERS, "smvit") and not run.training_set(model).dataset.in_papers:
+            title = run.training_set(model).dataset.title
+            return f"runs on {title} on request: name the target {model}"
+        seconds = sum(map(self._machine.seconds, self.own_jobs(model, [""])))
+        if self._machine.has_gpus or seconds <= LONGEST_DEFAULT_ON_A_CPU:
+            return ""
+        return (
+            f"would take roughly {duration(seconds)} without a GPU: name the target {model}, or "
+            f"shorten it with {MODELS[model].shorten}"
+        )
+
+    @cached_property
+    def made(self) -> list[str]:
+        if not self.takes_defaults:
+            return self._named
+        return [model for model in MODELS if model in self._named or not self.left_out(model)]
+
+    def was_scored(self, model: str, repeat: str = "") -> bool:
+        if self.lacks(model):
+            return False
+        files = [
+            each for each in closed_scores(self._run, model, [repeat]) if each.model != "pixels"
+        ]
+        return any(record_path(self._run.root, self._path(each)).exists() for each in files)
+
+    def _is_finished(self, model: str, repeat: str) -> bool:
+        try:
+            self._run.user_code(model)
+        except GaitError:  # the encoder was since moved or broken
+            return False
+        files = closed_scores(self._run, model, [repeat]) + open_scores(model, [repeat])
+        return not any(job.trains for job in self._graph.to_run([*map(self._path, files)]))
+
+    @cached_property
+    def shown(self) -> dict[str, list[str]]:
+        """The models that are made, and those finished under these settings, with their repeats."""
+        shown: dict[str, list[str]] = {}
+        for model in MODELS:
+            repeats = self._run.repeats
+            if model in self.made:
+                self.require(model, model)
+            else:
+                repeats = [
+                    r for r in repeats if self.was_scored(model, r) and self._is_finished(model, r)
+                ]
+            shown |= {model: repeats} if repeats else {}
+        return shown
+
+    @property
+    def scores(self) -> list[ScoreFile]:
+        if not self.shown:
+            reasons = "".join(f"\n  {model} {self.left_out(model)}." for model in MODELS)
+            raise GaitError(f"Nothing can run on {some(self._run.sources)} by default:{reasons}")
+        shown = self.shown.items()
+        closed = [
+            each for model, repeats in shown for each in closed_scores(self._run, model, repeats)
+        ]
+        return [*dict.fromkeys(closed), *(each for both in shown for each in open_scores(*both))]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """The tables and figures, in the order of the report."""
+        own = [item for both in self.shown.items() for item in items_of(self._run, *both)]
+        return joint_items(self._run, self.shown) + own
+
+    def item(self, name: str, is_figure: bool) -> Item:
+        for item in self.items:
+            if (item.name, item.is_figure) == (name, is_figure):
+                return item
+        raise GaitError(f"This run has no {name}. It has {some(i.name for i in self.items)}.")

@@ -1,0 +1,75 @@
+"""Our part-based models, from a GEI and from clips of frames."""
+
+from typing import Any, Literal
+
+from pydantic import PositiveInt
+
+from gait.config.settings import Amount, BatchSize, EncoderTraining, Rate
+from gait.recipes.description import Encoder, Series
+
+
+class PartsGei(EncoderTraining):
+    backbone: Literal["plain", "residual"] = "plain"
+    channels: PositiveInt = 32
+
+
+class PartsClips(PartsGei):
+    backbone: Literal["plain", "residual"] = "residual"
+    batches: PositiveInt = 8000
+    batch_size: BatchSize = 64
+    margin: Rate = 0.05
+    softmax_weight: Amount = 3.0
+    augmentation: Amount = 1.5
+    coats: bool = True
+    clips: PositiveInt = 16
+    test_clips: PositiveInt = 32
+
+
+def _arguments(settings: PartsGei, height: int, _width: int) -> dict[str, Any]:
+    inputs = 3 if isinstance(settings, PartsClips) else 1
+    shape = settings.model_dump(include={"backbone", "channels"})
+    return {"height": height, "inputs": inputs} | shape
+
+
+_NETWORKS = {"parts": "gait.models.parts:PartsEncoder"}
+_SMALL_BATCHES = {"batch_size": 64, "walks_per_subject": 4, "learning_rate": 5e-3}
+_QUICK_CLIPS = _SMALL_BATCHES | {
+    "batches": 3000,
+    "channels": 16,
+    "clips": 4,
+    "test_clips": 24,
+    "margin": 0.2,
+    "softmax_weight": 1.0,
+    "augmentation": 1.0,
+    "coats": False,
+}
+_DEMO_CLIPS = {"batches": 200, "channels": 8, "batch_size": 32, "clips": 2, "test_clips": 3}
+
+PARTS_GEI = Encoder(
+    name="parts_gei",
+    title="Parts, GEI",
+    series={"parts_gei": Series("Parts, GEI", "#E69F00")},
+    networks=_NETWORKS,
+    sections={"parts_gei": PartsGei},
+    budgets={
+        "quick": {"parts_gei": {"batches": 5000, "channels": 24, **_SMALL_BATCHES}},
+        "demo": {"parts_gei": {"batches": 300, "channels": 8, **_SMALL_BATCHES}},
+    },
+    inputs="gei",
+    arguments=_arguments,
+    seconds_a_sample=lambda settings: (settings.channels / 32) ** 2 / 200,
+)
+PARTS_CLIPS = Encoder(
+    name="parts_clips",
+    title="Parts, clips",
+    series={"parts_clips": Series("Parts, clips", "#D55E00")},
+    networks=_NETWORKS,
+    sections={"parts_clips": PartsClips},
+    budgets={
+        "quick": {"parts_clips": _QUICK_CLIPS},
+        "demo": {"parts_clips": _QUICK_CLIPS | _DEMO_CLIPS},
+    },
+    inputs="clips",
+    arguments=_arguments,
+    seconds_a_sample=lambda settings: settings.clips * (settings.channels / 32) ** 2 / 150,
+)

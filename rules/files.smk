@@ -1,0 +1,187 @@
+# Which file a job reads. Each path is written once, in the rule that makes it.
+from gait.data.alignment import network_width
+from gait.data.prepare import Preparation
+from gait.config.settings import EncoderTraining, SmvitTraining, Stage1Step, Stage2Step
+from gait.datasets import DATASETS
+from gait.models.card import USER_ARCHITECTURE
+from gait.names import view_label
+from gait.planning import estimates, scoring
+from gait.planning.report_items import items_of, wording_digest
+from gait.planning.smvit import Smvit
+from gait.planning.sources import DEMO_FRAMES
+from gait.planning.two_stage import chains, step_number
+from gait.recipes import ENCODERS, MODELS
+from gait.recipes.two_stage import CNN
+
+with plain_errors():
+    CHAINS, smvit = chains(plan), Smvit(plan)
+    OWN_STORES = [name for name, source in plan.sources.items() if plan.is_own_store(source)]
+FIRST_SPLIT = smvit.settings.splits[0]
+NOT_REPORTED = ("init_from", "encoder", "ignore_code_changes", "keep_checkpoints")
+STEP = RUN / "checkpoints/{chain}{repeat}/{step}.safetensors"
+step_checkpoint = str if plan.config.keep_checkpoints else temp
+
+
+wildcard_constraints:
+    dataset="|".join(DATASETS),
+    repeat=r"(-seed\d+)?",
+    split="frame_split|walk_split",
+    variant="|".join(MODELS["smvit"].series),
+    view=r"\d+",
+
+
+def file_of(pattern, *known, **wildcards):
+    """An output of a rule, for these wildcards and then for those `known`."""
+    return str(pattern).format(**{k: v for each in known for k, v in each.items()} | wildcards)
+
+
+def store_of(source, height=None):
+    resized = "" if height in (None, source.height) else f"-{height}"
+    return file_of(rules.preprocess_source.output.store, store=source.name + resized)
+
+
+def source_of(wildcards):
+    return plan.sources[wildcards.store.partition("-")[0]]
+
+
+def preparation_of(wildcards):
+    source = source_of(wildcards)
+    height = int(wildcards.store.partition("-")[2] or source.height)
+    return Preparation(source.layout, height, source.keeps_frames, plan.config.data.most_bad_share)
+
+
+def simulated(source):
+    return file_of(rules.simulate_dataset.output.folder, dataset=source.name)
+
+
+def training_store(model):
+    return store_of(plan.training_set(model), plan.height(model))
+
+
+def step_of(wildcards, number):
+    return file_of(STEP, wildcards, step=[*CHAINS[wildcards.chain]][number - 1])
+
+
+def is_step_cached(wildcards):
+    """The last step always is, so that its chain can be continued."""
+    is_last = step_number(wildcards.step) == len(CHAINS[wildcards.chain])
+    return is_last or plan.config.keep_checkpoints
+
+
+def previous_step(wildcards):
+    number = step_number(wildcards.step)
+    return step_of(wildcards, number - 1) if number > 1 else []
+
+
+def step_settings(wildcards):
+    """A step knows nothing of later ones, so that a longer curriculum keeps it."""
+    number = step_number(wildcards.step)
+    return plan.training(wildcards.repeat) | {
+        "number": number,
+        "views": CHAINS[wildcards.chain][wildcards.step],
+        "previous": plan.initial(wildcards.chain) if number == 1 else None,
+        "splitting": plan.splitting(plan.training_set("two_stage"), tuning=False),
+    }
+
+
+def checkpoint_of(training, repeat):
+    if training in ENCODERS:
+        return file_of(rules.train_encoder.output.checkpoint, model=training, repeat=repeat)
+    return file_of(rules.keep_last_step.output.checkpoint, chain=training, repeat=repeat)
+
+
+def networks_of(training):
+    return [CNN] if training in CHAINS else ENCODERS[training].networks.values()
+
+
+def design_of(model):
+    """How the model file says that an encoder is built."""
+    recipe, height, code = ENCODERS[model], plan.height(model), plan.user_code(model)
+    return {
+        "architecture": next(iter(recipe.networks), USER_ARCHITECTURE),
+        "arguments": recipe.arguments(plan.settings(model), height, network_width(height)),
+        "user_class": code.digest if code else "",
+    }
+
+
+def embeddings_of(model, source, repeat):
+    pattern, training = rules.embed_store.output.embeddings, scoring.encoder_of(model)
+    return file_of(pattern, model=training, dataset=source.name, repeat=repeat)
+
+
+def re_embedder_of(wildcards):
+    has_one = wildcards.model in ("stage2", "two_stage")
+    return checkpoint_of("stage2", wildcards.repeat) if has_one else []
+
+
+def score_files(model, on, repeat):
+    stem = f"{RUN}/scores/{model}/{on}{repeat}"
+    others = {f"also_{name}": f"{stem}.{name}.csv" for name in ("subjects", "curves")}
+    return {"scores": f"{stem}.csv", **others, "also_facts": f"{stem}.json"}
+
+
+def score_path(score_file):
+    return Path(score_files(*score_file)["scores"])
+
+
+def scoring_threads(wildcards):
+    is_large = plan.sources[wildcards.dataset].survey.sequences > 50_000
+    return machine().cpu_share if is_large else machine().one_core
+
+
+def extractor_of(wildcards, split):
+    pattern = rules.pretrain_smvit_extractor.output.extractor
+    return file_of(pattern, wildcards, origin=smvit.origin(split))
+
+
+def mean_of(wildcards, split, view):
+    return file_of(rules.average_view.output.mean, wildcards, split=split, view=view.zfill(3))
+
+
+def classifier_of(wildcards, split, variant, view, output="checkpoint"):
+    variant = "smvit_base" if view == smvit.reference else variant
+    pattern = getattr(rules.train_smvit_view.output, output)
+    return file_of(pattern, wildcards, split=split, variant=variant, view=view.zfill(3))
+
+
+def item_of(wildcards):
+    is_figure = hasattr(wildcards, "figure")
+    return command().selection.item(wildcards.figure if is_figure else wildcards.table, is_figure)
+
+
+def item_path(item):
+    if item.is_figure:
+        return file_of(rules.draw_figure.output.png, figure=item.name)
+    return file_of(rules.make_table.output.csv, table=item.name)
+
+
+def model_files(model, repeats):
+    packaging = rules.package_smvit if model == "smvit" else rules.package_model
+    repeats = [] if model == "stage1_all" else repeats
+    return [file_of(packaging.output.model_file, model=model, repeat=each) for each in repeats]
+
+
+def files_of(target):
+    """What a target asks for."""
+    selection, repeats = command().selection, plan.repeats
+    joined, page = rules.join_scores.output.joined, rules.write_report.output.page
+    if target == "preprocess":
+        return [store_of(source) for source in plan.sources.values()]
+    if target in ("stage1", "stage2", "embed"):
+        selection.require("two_stage", target)
+        if target != "embed":
+            return [checkpoint_of(target, repeat) for repeat in repeats]
+        sources = scoring.scored_on(plan, "stage1")
+        return [embeddings_of("stage1", source, repeat) for source in sources for repeat in repeats]
+    if target in MODELS:
+        selection.require(target, target)
+        items = items_of(plan, target, repeats)
+        return [joined, *model_files(target, repeats), *map(item_path, items)]
+    if target in ("tables", "figures"):
+        items = [item for item in selection.items if item.is_figure == (target == "figures")]
+        return [joined, *map(item_path, items)]
+    return [
+        joined,
+        page,
+        *(file for both in selection.shown.items() for file in model_files(*both)),
+    ]
