@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gait.errors import GaitError
+
 
 def workflow_folder() -> Path:
     """Where the Snakefile is: inside the package if it came from a wheel, and else the checkout."""
@@ -32,6 +34,15 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def require_utf8(path: Path) -> None:
+    try:
+        path.read_text(encoding="utf-8")
+    except UnicodeDecodeError:
+        raise GaitError(f"{path} is not UTF-8 text. Save it again with that encoding.") from None
+    except OSError:
+        return  # whoever needs the file reports that
 
 
 def canonical_json(value: object) -> str:

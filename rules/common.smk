@@ -9,6 +9,7 @@ from snakemake.settings.enums import Quietness
 from gait.config.loading import load_config
 from gait.config.typed import as_typed
 from gait.errors import GaitError, plain_errors
+from gait.files import require_utf8
 from gait.planning.command import Command
 from gait.planning.run import Run
 from gait.planning.selection import TARGETS, Selection
@@ -27,6 +28,8 @@ if Quietness.RULES in (workflow.output_settings.quiet or ()):
 
 CONFIG_FILES = [*Path().glob("config.yaml")]
 for file in CONFIG_FILES:
+    with plain_errors():
+        require_utf8(file)
 
     configfile: file
 

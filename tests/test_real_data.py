@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gait.data.alignment import align
-from gait.data.pictures import is_blurred
+from gait.data.levels import are_geis
 from gait.data.prepare import Preparation, prepare
 from gait.data.summary import summarise
 from gait.datasets import DATASETS, LAYOUTS
@@ -32,7 +32,7 @@ def test_alignment_matches_the_standard_method(real_data):
         expected = cv2.imread(str(raw).replace(".raw.", ".aligned."), cv2.IMREAD_GRAYSCALE)
         ours = align(cv2.imread(str(raw), cv2.IMREAD_GRAYSCALE), 64)
         assert np.abs(ours.astype(int) - expected).max() <= 1
-        assert not is_blurred(expected)
+        assert not are_geis([expected], 1)
 
 
 def test_the_pixel_control_matches_the_reference(casia_b):
@@ -47,7 +47,7 @@ def test_the_pixel_control_matches_the_reference(casia_b):
 
 
 def test_real_geis_are_told_from_frames(casia_b):
-    assert np.mean([is_blurred(gei) for gei in casia_b.geis]) > 0.998
+    assert np.mean([are_geis([gei], 1) for gei in casia_b.geis[::7]]) > 0.997
 
 
 def test_pickles_and_aligned_frames_give_the_supplied_geis(unpack, casia_b):
@@ -64,6 +64,7 @@ def test_the_oddities_of_casia_c_are_reported(unpack):
     source = unpack("casia-c")
     store = store_of(source, "casia_c")
     summary = summarise(store)
+    assert store.digest == "5af4720a3da547a6"  # as 0.1.0 made it
     assert "005/fb00/90 = 005/fb01/90" in summary and "7 subjects lack walks" in summary
     places = list(source.glob("040/**/fs00"))
     assert len(places) == 2

@@ -6,7 +6,10 @@ import pickle
 import random
 import tarfile
 import unicodedata
+import zipfile
+import zlib
 
+import inflate64
 import numpy as np
 import py7zr
 import pytest
@@ -16,7 +19,7 @@ from PIL import Image
 from gait.data import archives, prepare, reader, sources
 from gait.data.layouts import own_layout
 from gait.data.summary import summarise, write_skipped
-from gait.data.survey import survey
+from gait.data.survey import choose_layout, survey
 from gait.datasets import LAYOUTS
 from gait.errors import GaitError
 from tests.sources import (
@@ -205,7 +208,7 @@ def test_bad_frames_are_skipped_listed_and_counted(tmp_path):
     assert "5 sequences, 60 frames, 6 skipped" in summary
     assert "002/nm-01/90 = 002/nm-02/90" in summary
     assert "020.png,an empty file" in (tmp_path / "skipped.csv").read_text()
-    with pytest.raises(GaitError, match=r"4 of 52 pictures .* limit of 5%"):
+    with pytest.raises(GaitError, match=r"3 of 51 pictures .* limit of 5%"):
         store_of(tmp_path, FILES | bad)
 
 
@@ -229,6 +232,45 @@ def test_unexpected_data_says_what_was_found(tmp_path, files, message):
     with pytest.raises(GaitError, match=message):
         store_of(tmp_path, files)
     assert not list(tmp_path.glob("*.h5"))
+
+
+def test_a_7z_member_is_read_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("GAIT_ARCHIVE_PASSWORD", "sesame")
+    taken, visitor = [], archives.Visitor(bool, lambda path, _: taken.append(path))
+    archives.Archive("a.7z", "", visitor).visit(io.BytesIO(locked_7z(False)["a.7z"]))
+    assert taken == list(FILES)
+
+
+def test_a_deflate64_zip_is_read(tmp_path, clean):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in FILES.items():
+            deflater = inflate64.Deflater()
+            archive.writestr(name, deflater.deflate(content) + deflater.flush())
+            member = archive.getinfo(name)
+            member.compress_type, member.file_size = 9, len(content)
+            member.CRC = zlib.crc32(content)
+    assert store_of(tmp_path, {"a.zip": buffer.getvalue()}).digest == clean.digest
+
+
+def test_a_link_to_nowhere_is_one_bad_picture(tmp_path, clean):
+    source, plan = write_tree(tmp_path / "in", FILES), prepare.Preparation(LAYOUTS["casia_b"], 64)
+    (source / "001/nm-01/090/099.png").symlink_to("gone.png")
+    store = prepare.prepare(source, tmp_path / "out.h5", plan)
+    assert store.digest == clean.digest
+    assert store.skipped() == [
+        ("001/nm-01/090/099.png", "cannot be read: a link to a file that is gone")
+    ]
+    assert sources.listing_digest(source) != sources.content_digest(source)
+    (source / "more.zip").symlink_to("gone.zip")
+    with pytest.raises(GaitError, match=r"more\.zip cannot be read"):
+        prepare.prepare(source, tmp_path / "out.h5", plan)
+
+
+def test_arrays_in_other_formats_are_named(tmp_path):
+    write_tree(tmp_path, {"ann/1.npy": b"x", "ann/2.mat": b"x"})
+    with pytest.raises(GaitError, match=r"\.npy.* files are not read: save each frame as a PNG"):
+        choose_layout(tmp_path, None, None)
 
 
 def test_limits(tmp_path, monkeypatch):
@@ -293,7 +335,7 @@ def test_preprocessing_resumes_from_its_finished_shards(tmp_path, clean, monkeyp
         prepare.prepare(source, out, plan)
     assert not out.exists()
     assert prepare.prepare(source, out, plan).digest == clean.digest
-    assert len(taken) == 35 + 18
+    assert len(taken) == 35 + 24
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.h5", "source"]
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from gait.errors import GaitError
-from gait.files import workflow_folder
+from gait.files import require_utf8, workflow_folder
 
 
 def run(
@@ -16,6 +16,10 @@ def run(
     slurm: Annotated[bool, Option("--slurm", help="Submit the jobs to SLURM.")] = False,
 ) -> None:
     """Run the workflow here. All other arguments go to Snakemake."""
+    # Snakemake reads these before any rule, and would fail with a traceback.
+    for argument in context.args:
+        if (file := Path(argument.rpartition("=")[2])).suffix in (".yaml", ".yml", ".json"):
+            require_utf8(file)
     folder = workflow_folder()
     arguments = ["--snakefile", str(folder / "Snakefile")]
     if not any(argument.startswith("--workflow-profile") for argument in context.args):

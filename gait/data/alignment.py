@@ -11,6 +11,9 @@ LEAST_FOREGROUND = 40
 SPECKS = ((0.005, 0.015), (0.03, 0.1), (0.2, 0.5))
 
 
+SpeckRule = Sequence[tuple[float, float]]
+
+
 def network_width(height: int) -> int:
     """44 for 64, and 88 for 128."""
     return height * 11 // 16
@@ -18,7 +21,11 @@ def network_width(height: int) -> int:
 
 def align(mask: np.ndarray, height: int) -> np.ndarray:
     """A silhouette of 0 and 255 to [height, height], still grey at the edges."""
-    rows = _body_rows(mask)
+    return align_rows(_body_rows(mask), height)
+
+
+def align_rows(rows: np.ndarray, height: int) -> np.ndarray:
+    """The same for the rows that hold a body and nothing else."""
     width = max(1, int(height * (rows.shape[1] / len(rows))))
     resized = cv2.resize(rows, (width, height), interpolation=cv2.INTER_CUBIC)
     running = cv2.reduce(resized, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0].cumsum()
@@ -49,16 +56,16 @@ def _body_rows(mask: np.ndarray) -> np.ndarray:
     outlines, _ = cv2.findContours(box, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if len(outlines) == 1:
         return rows
-    specks = _specks(outlines)
-    if not specks:
+    found = specks(outlines, SPECKS)
+    if not found:
         return rows
     rows = rows.copy()
-    cv2.drawContours(rows, specks, -1, (0,), cv2.FILLED, offset=(left, 0))
+    cv2.drawContours(rows, found, -1, (0,), cv2.FILLED, offset=(left, 0))
     _, top, _, height = cv2.boundingRect(rows)
     return rows[top : top + height]
 
 
-def _specks(outlines: Sequence[np.ndarray]) -> list[np.ndarray]:
+def specks(outlines: Sequence[np.ndarray], rule: SpeckRule) -> list[np.ndarray]:
     """Grow the body from its largest piece; the pieces that never join it are specks."""
     pieces = []
     for outline in outlines:
@@ -74,7 +81,7 @@ def _specks(outlines: Sequence[np.ndarray]) -> list[np.ndarray]:
         for piece in reversed(pieces):
             area, (x0, y0, x1, y1), _ = piece
             gap = max(left - x1, x0 - right, top - y1, y0 - bottom) / (bottom - top)
-            if any(area < share * body and gap > reach for share, reach in SPECKS):
+            if any(area < share * body and gap > reach for share, reach in rule):
                 apart.append(piece)
                 continue
             left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
@@ -87,15 +94,21 @@ def could_be_aligned(shape: tuple[int, ...], height: int) -> bool:
     return shape in ((height, height), (height, network_width(height)))
 
 
-def align_unless_aligned(masks: np.ndarray) -> np.ndarray:
-    """A walk's frames [count, H, W] as [count, H, H]. Aligning twice would blur and shift them."""
-    _, height, width = masks.shape
+def are_aligned(masks: np.ndarray) -> bool:
+    """Whether a walk's frames [count, H, W] fill their height and are centred."""
+    width = masks.shape[2]
     fills_height = masks[:, :3].any((1, 2)) & masks[:, -3:].any((1, 2))
     running = masks.sum(1, dtype=np.int32).cumsum(1)
     centred = abs((running > running[:, -1:] / 2).argmax(1) - width // 2) <= 2
-    if (fills_height & centred).mean() > 0.8:
-        return middle_columns(masks, height)
-    return np.stack([align(mask, height) for mask in masks])
+    return bool((fills_height & centred).mean() > 0.8)
+
+
+def mirrored(pictures: np.ndarray) -> np.ndarray:
+    """Aligned pictures [..., W] as the mirror image of the walk would have aligned.
+
+    The centre is the first column of the right half, and must stay there.
+    """
+    return columns(pictures[..., ::-1], -1, pictures.shape[-1])
 
 
 def energy_image(packed: np.ndarray) -> np.ndarray:

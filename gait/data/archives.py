@@ -1,5 +1,6 @@
 """Reading zip, tar and 7z archives, nested or not, without unpacking them to disk."""
 
+import copy
 import io
 import lzma
 import os
@@ -22,6 +23,7 @@ MOST_NESTING = 3
 LARGEST_FILE = 2**29
 LARGEST_INNER_ARCHIVE = 2**32
 LARGEST_UNPACKED = 2**38
+DEFLATE64 = 9
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Visitor:
     """`wants` hears of every data file; `take` then gets the content of those it wanted."""
 
     wants: Callable[[str], bool]
-    take: Callable[[str, bytes], None]
+    take: Callable[[str, bytes | OSError], None]
 
 
 def is_archive(name: str) -> bool:
@@ -67,7 +69,11 @@ def explained(name: str, locked: bool = False) -> Iterator[None]:
     damage = (pyzipper.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError)
     try:
         yield
-    except (*damage, RuntimeError, OSError) as error:
+    except NotImplementedError:
+        raise GaitError(
+            f"{name} is packed by a method that is not read. Unpack it first."
+        ) from None
+    except (*damage, RuntimeError, OSError, ValueError) as error:
         if isinstance(error, OSError) and error.errno:
             raise
         raise _unreadable(name, locked, error) from None
@@ -101,7 +107,8 @@ class Archive:
         for member in members:
             if take := self._taker(member.filename, member.file_size):
                 with explained(self._name, locked=bool(member.flag_bits & 1)):
-                    content = archive.read(member)
+                    is_deflate64 = member.compress_type == DEFLATE64
+                    content = _inflate64(archive, member) if is_deflate64 else archive.read(member)
                 take(content)
 
     def _visit_tar(self, file: IO[bytes]) -> None:
@@ -118,13 +125,16 @@ class Archive:
 
         class Member(io.BytesIO):
             def __init__(self, name: str) -> None:
-                self.take = takers[name]
+                self.take = takers.pop(name)
 
             def size(self) -> int:
                 return len(self.getbuffer())
 
             def close(self) -> None:
-                finished.append((self.take, self.getvalue()))
+                # Python closes it once more when it is freed.
+                if not self.closed:
+                    finished.append((self.take, self.getvalue()))
+                super().close()
 
         # A member is handed on only once the next begins, as py7zr checks its CRC after closing.
         finished: list[tuple[Callable[[bytes], None], bytes]] = []
@@ -167,6 +177,22 @@ class Archive:
             inner = Archive(path, as_folder(path) + "/", self._visitor, self._depth + 1)
             return lambda content: inner.visit(io.BytesIO(content))
         return partial(self._visitor.take, path) if self._visitor.wants(path) else None
+
+
+def _inflate64(archive: pyzipper.AESZipFile, member: Any) -> bytes:
+    """Windows packs large zips with this method, which the zip library lacks."""
+    import inflate64
+
+    stored = copy.copy(member)
+    stored.compress_type, stored.file_size = pyzipper.ZIP_STORED, member.compress_size
+    del stored.CRC
+    inflater, content = inflate64.Inflater(), bytearray()
+    with archive.open(stored) as packed:
+        while len(content) <= member.file_size and (block := packed.read(2**14)):
+            content += inflater.inflate(block)
+    if zlib.crc32(content) != member.CRC:
+        raise pyzipper.BadZipFile(f"{member.filename} fails its checksum")
+    return bytes(content)
 
 
 def open_zip(file: IO[bytes] | os.PathLike[str], name: str) -> pyzipper.AESZipFile:

@@ -46,6 +46,11 @@ class Layout:
     only_view: str = "any"
     condition_letters: int = 0
 
+    @property
+    def is_untidy(self) -> bool:
+        """The user's masks are tidied. Official data sets stay as they are, so scores compare."""
+        return bool(self.patterns) and not self.fields
+
     def place(self, path: str) -> Placement | None:
         """Match the end of a path, so that a root given too high does no harm."""
         *folders, name = unicodedata.normalize("NFC", path).split("/")

@@ -1,11 +1,11 @@
-"""From a picture file to a silhouette or a GEI, light on dark, or to the reason it is neither."""
+"""From a picture file to its grey levels, upright, or to the reason that it cannot be used."""
 
 import io
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from gait.errors import GaitError
 
@@ -14,6 +14,8 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF")
 SIMULATED_MARK = "multiview-gait simulator"
 NO_BODY = "no body in the picture"
 PHOTOGRAPH = "a {} photograph, not a silhouette"
+COLOUR_MAPPED = "a colour-mapped GEI; save it in grey, as with imsave(..., cmap='gray')"
+MOST_COLOURED_LABELS = 64
 
 
 class Unusable(Exception):
@@ -22,7 +24,8 @@ class Unusable(Exception):
 
 class Picture(NamedTuple):
     grey: np.ndarray
-    simulated: bool
+    simulated: bool = False
+    is_coloured: bool = False
 
 
 def decode(name: str, content: bytes) -> Picture:
@@ -33,35 +36,50 @@ def decode(name: str, content: bytes) -> Picture:
         image = Image.open(io.BytesIO(content), formats=FORMATS)
         if image.width * image.height > MOST_PIXELS:
             raise GaitError(too_large)
-        return Picture(_grey(image), image.info.get("Software") == SIMULATED_MARK)
+        simulated = image.info.get("Software") == SIMULATED_MARK
+        grey, is_coloured = _grey(ImageOps.exif_transpose(image) if "exif" in image.info else image)
+        return Picture(grey, simulated, is_coloured)
     except Image.DecompressionBombError:
         raise GaitError(too_large) from None
     except (OSError, SyntaxError, ValueError, EOFError, TypeError):
         raise Unusable("cut off, or not a picture") from None
 
 
-def _grey(image: Image.Image) -> np.ndarray:
+def _grey(image: Image.Image) -> tuple[np.ndarray, bool]:
+    """The levels, and whether they stand for colours."""
     if image.mode == "L":
-        return np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width)
+        return np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width), False
     if image.mode == "1":
-        return np.asarray(image.convert("L"))
+        return np.asarray(image.convert("L")), False
     if image.mode.startswith(("I", "F")):
-        return as_bytes(np.asarray(image))
+        return as_bytes(np.asarray(image)), False
     red, green, blue, alpha = cv2.split(np.asarray(image.convert("RGBA")))
     value = np.maximum(np.maximum(red, green), blue)
     if alpha.min() < alpha.max():
         # Transparency is the mask, unless what shows is itself a picture in shades of grey.
         shown = alpha == alpha.max()
         is_cut_out = np.ptp(value[shown]) == 0 or (red != blue)[shown].mean() > 0.5
-        return alpha if is_cut_out else cv2.multiply(value, alpha, scale=1 / 255)
+        return (alpha if is_cut_out else cv2.multiply(value, alpha, scale=1 / 255)), False
     tinted = value - np.minimum(np.minimum(red, green), blue) > 24
     if not tinted.any():
-        return value
-    # A mask may be drawn in any two colours; a photograph has many.
+        return value, False
+    # A mask may be drawn in any two colours, or in one for each part of the body.
     grey = np.asarray(image.convert("L"))
-    if np.sort(np.bincount(grey.ravel() // 16))[-2:].sum() < 0.97 * grey.size:
-        raise Unusable(PHOTOGRAPH.format("colour"))
-    return grey
+    has_two = np.sort(np.bincount(grey.ravel() // 16))[-2:].sum() >= 0.97 * grey.size
+    if has_two or (image.getcolors(MOST_COLOURED_LABELS) and is_flat(grey, grey[0, 0])):
+        return grey, True
+    sides = np.concatenate([grey[:, 0], grey[:, -1]]).astype(int)
+    has_plain_sides = (abs(sides - np.median(sides)) <= 4).mean() > 0.9
+    is_mapped = has_plain_sides and (image.getcolors(256) or value[:, 0].mean() > 24)
+    raise Unusable(COLOUR_MAPPED if is_mapped else PHOTOGRAPH.format("colour"))
+
+
+def is_flat(grey: np.ndarray, background: int) -> bool:
+    """Whether all but the background is in areas of one level each, as labels are."""
+    inner, shown = grey[:-1, :-1], grey[:-1, :-1] != background
+    level = (inner == grey[1:, :-1]) & (inner == grey[:-1, 1:])
+    between = shown & (inner != (grey.max() if background < 128 else grey.min()))
+    return bool((level & between).sum() >= 0.5 * between.sum())
 
 
 def as_bytes(values: np.ndarray) -> np.ndarray:
@@ -71,48 +89,3 @@ def as_bytes(values: np.ndarray) -> np.ndarray:
     top = values.max(initial=0)
     scale = 255 if top <= 1 else 1 if top <= 255 else 1 / 257
     return np.rint(values.astype(np.float32) * scale).clip(0, 255).astype(np.uint8)
-
-
-def _light_on_dark(grey: np.ndarray, middle: float) -> np.ndarray:
-    if grey[0, 0] <= middle and grey[0, -1] <= middle:
-        return grey
-    border = np.concatenate([grey[0], grey[:, 0], grey[:, -1]])
-    return 255 - grey if (border > middle).mean() > 0.5 else grey
-
-
-def silhouette(grey: np.ndarray) -> np.ndarray:
-    """The body as 255 on 0, whatever two levels the picture uses."""
-    darkest, lightest, _, _ = cv2.minMaxLoc(grey)
-    middle = (darkest + lightest) / 2
-    mask = _light_on_dark(cv2.threshold(grey, middle, 255, cv2.THRESH_BINARY)[1], 127)
-    body = cv2.countNonZero(mask)
-    if cv2.countNonZero(grey) != body or darkest > 0:
-        quarter = (lightest - darkest) / 4
-        between = cv2.countNonZero(
-            cv2.inRange(grey, np.array(middle - quarter), np.array(middle + quarter))
-        )
-        if body and between > body / 2:
-            raise Unusable("a grey photograph or a GEI, not a silhouette frame")
-    return mask
-
-
-def is_blurred(grey: np.ndarray) -> bool:
-    """Whether it has grey areas, as a GEI has. A silhouette is grey along its edge at most."""
-    between = cv2.inRange(grey, np.array(10), np.array(245))
-    return cv2.countNonZero(cv2.erode(between, np.ones((3, 3), np.uint8))) > 0.006 * len(grey) ** 2
-
-
-def gei(grey: np.ndarray) -> np.ndarray:
-    """A gait energy image, checked to show one upright, centred body."""
-    if grey.min() == grey.max():
-        raise Unusable(NO_BODY)
-    grey = _light_on_dark(grey, 127)
-    height, width = grey.shape
-    if min(np.median(grey[:, 0]), np.median(grey[:, -1])) > 24:
-        raise Unusable(PHOTOGRAPH.format("grey"))
-    columns = grey.sum(0, dtype=np.int64)
-    off_centre = abs(columns @ np.arange(width) / columns.sum() - width / 2) > 0.2 * height
-    lit_rows = np.flatnonzero(grey.max(1) > 16)
-    if grey.max() < 170 or off_centre or np.ptp(lit_rows) < 0.75 * height:
-        raise Unusable("not a GEI: an average of frames that were not aligned, or one raw frame")
-    return grey

@@ -1,119 +1,228 @@
-"""The one reader: files in, aligned pieces of sequences out, for training and for use alike."""
+"""The one reader: files in, aligned walks out, for training and for use alike."""
 
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from gait.data import alignment, pictures
+from gait.data import alignment, geis, levels, pictures, tidying
 from gait.data.archives import Visitor
 from gait.data.layouts import Placement
 from gait.data.pickles import read_array
-from gait.data.pictures import Unusable
+from gait.data.pictures import Picture, Unusable
 from gait.errors import GaitError
 from gait.names import natural_key
 
-
-@dataclass(frozen=True)
-class Piece:
-    """Files of one sequence that were found together, with a name for each of the `pictures`.
-
-    Frames are [count, H, H / 8], one bit a pixel; a GEI is [1, H, W].
-    """
-
-    placement: Placement
-    paths: list[str]
-    pictures: np.ndarray
+LEAST_FRAMES = 4
+TOO_SHORT = f"a walk of under {LEAST_FRAMES} frames"
+EMPTY = "a walk with no usable picture"
+HARMLESS = (*tidying.HARMLESS, TOO_SHORT)
+"""Reasons to leave a frame out that any recording has, and that say nothing against the source."""
+SAMPLES = 5
+LARGE_FILE = 2**18
 
 
 @dataclass
-class Intake:
-    """What was read. `skipped` holds (path, reason), and `strays` files that fit no pattern."""
+class Piece:
+    """Files of one sequence that were found together, with a name for each of the `pictures`.
 
-    used: int = 0
-    simulated: bool = False
+    Frames are [count, H, H / 8], one bit a pixel; a GEI is [1, H, W]. `skipped` holds (path,
+    reason), and `refusal` why none of it is kept.
+    """
+
+    placement: Placement
+    paths: list[str] = field(default_factory=list)
+    pictures: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0), np.uint8))
     skipped: list[tuple[str, str]] = field(default_factory=list)
-    spoilt: set[tuple[str, ...]] = field(default_factory=set)
-    strays: list[str] = field(default_factory=list)
+    refusal: str = ""
+    simulated: bool = False
+
+
+class _File(NamedTuple):
+    path: str
+    size: int
+    load: Callable[[], Picture]
+
+
+class Pictures:
+    """The files of one walk, which are decoded only once all are there."""
+
+    def __init__(self) -> None:
+        self.files: list[_File] = []
+
+    def add(self, path: str, content: bytes | OSError) -> None:
+        if isinstance(content, OSError):
+            self.add_unusable(path, f"cannot be read: {content.strerror}")
+        elif path.lower().endswith(".pkl"):
+            try:
+                self.add_frames(path, _pickled_frames(content))
+            except Unusable as reason:
+                self.add_unusable(path, str(reason))
+        elif len(content) > LARGE_FILE:  # bitmaps, of which a long walk would fill the memory
+            packed = zlib.compress(content, 1)
+            self.files.append(
+                _File(path, len(packed), lambda: pictures.decode(path, zlib.decompress(packed)))
+            )
+        else:
+            self.files.append(_File(path, len(content), partial(pictures.decode, path, content)))
+
+    def add_frames(self, path: str, frames: np.ndarray) -> None:
+        for number, frame in enumerate(frames):
+            self.files.append(_File(f"{path}[{number}]", 0, partial(Picture, frame)))
+
+    def add_unusable(self, path: str, reason: str) -> None:
+        def refuse() -> Picture:
+            raise Unusable(reason)
+
+        self.files.append(_File(path, 0, refuse))
+
+    @cached_property
+    def _samples(self) -> list[np.ndarray]:
+        """From the larger files, since a frame without a body is small."""
+        middle = np.median([file.size for file in self.files])
+        larger, found = [file for file in self.files if file.size >= middle], []
+        for file in larger[len(larger) // (2 * SAMPLES) :: -(-len(larger) // SAMPLES)]:
+            try:
+                found.append(file.load().grey)
+            except Unusable:
+                continue  # reported when it is read
+        return found
+
+    def levels(self, *more: np.ndarray) -> levels.Levels:
+        greys = [grey for grey in self._samples if levels.plain_mask(grey) is None]
+        return levels.find_levels([*greys, *more])
+
+    def are_geis(self) -> bool:
+        return levels.are_geis(self._samples, len(self.files))
+
+
+def read_gei(placement: Placement, walk: Pictures, height: int, tidy: bool) -> Piece:
+    """Several files are copies of one picture, which `join` checks."""
+    piece, found = Piece(placement), []
+    for file in walk.files:
+        try:
+            picture = file.load()
+            piece.simulated |= picture.simulated
+            found.append(geis.read(picture, height, tidy))
+            piece.paths.append(file.path)
+        except Unusable as reason:
+            piece.skipped.append((file.path, str(reason)))
+    piece.pictures = np.stack(found) if found else piece.pictures
+    return piece
+
+
+def read_frames(placement: Placement, walk: Pictures, height: int, tidy: bool) -> Piece:
+    """With `tidy`, only frames of one whole walker are kept, and only if there are enough."""
+    piece, waiting, aligned = Piece(placement), [], {}
+    for name, mask in _masks(walk, piece):
+        # Whether frames of the aligned size really are aligned shows only over the whole walk.
+        if tidy or alignment.could_be_aligned(mask.shape, height):
+            waiting.append(tidying.Mask(name, mask))
+        else:
+            aligned[name] = alignment.align(mask, height)
+    try:
+        if waiting:
+            aligned |= _align(waiting, piece, height, tidy)
+        if aligned:
+            piece.pictures = np.packbits(np.stack([*aligned.values()]) >= 128, axis=2)
+        if tidy and aligned:
+            geis.require_whole(alignment.energy_image(piece.pictures))
+        if tidy and 0 < len(aligned) < LEAST_FRAMES:
+            raise Unusable(TOO_SHORT)
+        piece.paths = [*aligned]
+    except Unusable as reason:
+        piece.refusal, piece.pictures = str(reason), piece.pictures[:0]
+        names = {mask.name for mask in waiting} - {name for name, _ in piece.skipped}
+        piece.skipped += [(name, piece.refusal) for name in sorted(names)]
+    return piece
+
+
+def _masks(walk: Pictures, piece: Piece) -> Iterable[tuple[str, np.ndarray]]:
+    """Each frame in order as 255 on 0. The others are noted in `piece`."""
+    found, are_geis = None, False
+    for file in sorted(walk.files, key=lambda file: natural_key(_frame_name(file.path))):
+        try:
+            picture = file.load()
+            piece.simulated |= picture.simulated
+            if (mask := levels.plain_mask(picture.grey)) is None:
+                if found is None:
+                    found, are_geis = walk.levels(picture.grey), walk.are_geis()
+                if are_geis:
+                    raise Unusable(levels.GREY_FRAME)
+                mask = levels.require_mask(picture.grey, found)
+            if cv2.countNonZero(mask) < alignment.LEAST_FOREGROUND:
+                raise Unusable(pictures.NO_BODY)
+        except Unusable as reason:
+            piece.skipped.append((file.path, str(reason)))
+        else:
+            yield file.path, mask
+
+
+def _align(
+    masks: list[tidying.Mask], piece: Piece, height: int, tidy: bool
+) -> dict[str, np.ndarray]:
+    """Frames that are aligned already pass unchanged: twice would blur and shift them."""
+    aligned = {}
+    if len({mask.shape for mask in masks}) == 1 and alignment.could_be_aligned(
+        masks[0].shape, height
+    ):
+        frames = np.stack([mask.pixels() for mask in masks])
+        if alignment.are_aligned(frames):
+            frames = alignment.middle_columns(frames, height)
+            aligned = {mask.name: frame for mask, frame in zip(masks, frames, strict=True)}
+    if not tidy:
+        return aligned or {mask.name: alignment.align(mask.pixels(), height) for mask in masks}
+    kept, left_out = tidying.tidy(masks, height)
+    piece.skipped += left_out.items()
+    return {name: aligned.get(name, frame) for name, frame in kept.items()}
 
 
 class Reader:
     """Hands a `Piece` to `keep` each time the files pass on to another sequence."""
 
     def __init__(
-        self, place: Callable[[str], Placement | None], height: int, keep: Callable[[Piece], None]
+        self,
+        place: Callable[[str], Placement | None],
+        height: int,
+        tidy: bool,
+        keep: Callable[[Piece], None],
     ) -> None:
-        self.intake = Intake()
+        self.strays: list[str] = []
+        """The files that fit no pattern."""
         self.visitor = Visitor(self._wants, self.take)
-        self._place, self._height, self._keep = place, height, keep
+        self._place, self._height, self._tidy, self.keep = place, height, tidy, keep
         self._wanted: dict[str, Placement] = {}
-        self._current: tuple[Placement, tuple[int, ...]] | None = None
-        self._paths: list[str] = []
-        self._masks: list[np.ndarray] = []
+        self._current: Placement | None = None
+        self._walk = Pictures()
 
     def _wants(self, path: str) -> bool:
         placement = self._place(path)
         if placement is None:
-            self.intake.strays.append(path)
+            self.strays.append(path)
         else:
             self._wanted[path] = placement
         return placement is not None
 
-    def take(self, path: str, content: bytes) -> None:
-        placement = self._wanted.pop(path, None) or self._place(path)
-        assert placement is not None
-        try:
-            if path.lower().endswith(".pkl"):
-                self.add_frames(placement, path, _pickled_frames(content))
-                return
-            picture = pictures.decode(path, content)
-            self.intake.simulated |= picture.simulated
-            if placement.is_gei:
-                self.add_gei(placement, path, pictures.gei(picture.grey))
-            else:
-                self._add_frame(placement, path, picture.grey)
-        except Unusable as reason:
-            self._skip(placement, path, reason)
-
-    def add_gei(self, placement: Placement, path: str, gei: np.ndarray) -> None:
-        self.intake.used += 1
-        self._keep(Piece(placement, [path], alignment.fit_gei(gei, self._height)[None]))
-
-    def add_frames(self, placement: Placement, path: str, frames: np.ndarray) -> None:
-        for number, frame in enumerate(frames):
-            try:
-                self._add_frame(placement, f"{path}[{number}]", frame)
-            except Unusable as reason:
-                self._skip(placement, f"{path}[{number}]", reason)
-
-    def _skip(self, placement: Placement, path: str, reason: Unusable) -> None:
-        self.intake.skipped.append((path, str(reason)))
-        self.intake.spoilt.add(placement.sequence)
-
-    def _add_frame(self, placement: Placement, path: str, grey: np.ndarray) -> None:
-        mask = pictures.silhouette(grey)
-        if cv2.countNonZero(mask) < alignment.LEAST_FOREGROUND:
-            raise Unusable(pictures.NO_BODY)
-        if (placement, mask.shape) != self._current:
+    def take(self, path: str, content: bytes | OSError) -> None:
+        placement = self._wanted.pop(path)
+        if placement != self._current:
             self.finish()
-            self._current = (placement, mask.shape)
-        # Whether frames of the aligned size really are aligned shows only over the whole walk.
-        waits = alignment.could_be_aligned(mask.shape, self._height)
-        self._masks.append(mask if waits else alignment.align(mask, self._height))
-        self._paths.append(path)
+            self._current = placement
+        self._walk.add(path, content)
+
+    def read(self, placement: Placement, walk: Pictures) -> None:
+        read = read_gei if placement.is_gei else read_frames
+        self.keep(read(placement, walk, self._height, self._tidy))
 
     def finish(self) -> None:
-        """Hand on the frames gathered so far."""
-        if not self._masks or self._current is None:
-            return
-        placement, shape = self._current
-        masks = np.stack(self._masks)
-        if alignment.could_be_aligned(shape, self._height):
-            masks = alignment.align_unless_aligned(masks)
-        self.intake.used += len(masks)
-        self._keep(Piece(placement, self._paths, np.packbits(masks >= 128, axis=2)))
-        self._paths, self._masks = [], []
+        """Hand on the files gathered so far."""
+        walk, self._walk = self._walk, Pictures()
+        if walk.files and self._current:
+            self.read(self._current, walk)
 
 
 def _pickled_frames(content: bytes) -> np.ndarray:
@@ -127,7 +236,7 @@ def _pickled_frames(content: bytes) -> np.ndarray:
 
 
 def join(pieces: Iterable[tuple[list[str], np.ndarray]], is_gei: bool) -> np.ndarray:
-    """One sequence's pictures in frame order, from (paths, pictures) found in any places."""
+    """One sequence's pictures in frame order, each once, from (paths, pictures)."""
     found: dict[str, tuple[str, np.ndarray]] = {}
     for paths, stack in pieces:
         for path, picture in zip(paths, stack, strict=True):
@@ -139,7 +248,8 @@ def join(pieces: Iterable[tuple[list[str], np.ndarray]], is_gei: bool) -> np.nda
                     "walk. Point at one copy of the data, or name what tells them apart in the "
                     "layout."
                 )
-    return np.stack([found[name][1] for name in sorted(found, key=natural_key)])
+    # Each piece is in order, and a sequence of frames comes as one piece.
+    return np.stack([picture for _, picture in found.values()])
 
 
 def _frame_name(path: str) -> str:

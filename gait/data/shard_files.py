@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from gait.data.layouts import Layout, Placement, SequenceId
-from gait.data.reader import Intake, Piece, Reader
+from gait.data.reader import HARMLESS, Piece, Reader
 from gait.data.sources import Shard
 from gait.files import atomic, write_text
 
@@ -21,11 +21,19 @@ from gait.files import atomic, write_text
 class SavedPiece(NamedTuple):
     """Where a piece lies in its file: its paths as JSON, then its pictures."""
 
+    placement: Placement
     file: Path
     offset: int
     paths_size: int
     pictures_size: int
     pictures: int
+    skipped: list[list[str]]
+    refusal: str
+    simulated: bool
+
+    @property
+    def unusable(self) -> list[list[str]]:
+        return [each for each in self.skipped if each[1] not in HARMLESS]
 
     def load(self, height: int) -> tuple[list[str], np.ndarray]:
         with open(self.file, "rb", buffering=0) as file:
@@ -36,9 +44,7 @@ class SavedPiece(NamedTuple):
 
 
 def read_shard(layout: Layout, height: int, folder: Path, shard: Shard) -> Path:
-    return save_pieces(
-        folder / shard.key(), layout, height, lambda reader: shard.visit(reader.visitor)
-    )
+    return save_pieces(folder / shard.key(), layout, height, lambda r: shard.visit(r.visitor))
 
 
 def save_pieces(file: Path, layout: Layout, height: int, feed: Callable[[Reader], None]) -> Path:
@@ -54,23 +60,22 @@ def save_pieces(file: Path, layout: Layout, height: int, feed: Callable[[Reader]
             paths = json.dumps(piece.paths).encode()
             # GEIs are not worth compressing; frames shrink to a quarter.
             pictures = zlib.compress(piece.pictures.tobytes(), 0 if piece.placement.is_gei else 1)
-            entries.append(
-                [piece.placement, out.tell(), len(paths), len(pictures), len(piece.paths)]
-            )
+            where = [out.tell(), len(paths), len(pictures), len(piece.paths)]
+            entries.append([piece.placement, *where, piece.skipped, piece.refusal, piece.simulated])
             out.write(paths + pictures)
 
-        reader = Reader(layout.place, height, keep)
+        reader = Reader(layout.place, height, layout.is_untidy, keep)
         feed(reader)
         reader.finish()
-    write_text(contents, json.dumps({"pieces": entries, **vars(reader.intake)}, default=list))
+    write_text(contents, json.dumps({"pieces": entries, "strays": reader.strays}))
     return file
 
 
-def table_of_contents(file: Path) -> tuple[list[tuple[Placement, SavedPiece]], Intake]:
+def table_of_contents(file: Path) -> tuple[list[SavedPiece], list[str]]:
+    """The pieces, and the files that fit no pattern."""
     found = json.loads(file.with_suffix(".json").read_bytes())
     pieces = [
-        (Placement(SequenceId(*sequence), is_gei, above), SavedPiece(file, *where))
-        for (sequence, is_gei, above), *where in found["pieces"]
+        SavedPiece(Placement(SequenceId(*sequence), is_gei, above), file, *rest)
+        for (sequence, is_gei, above), *rest in found["pieces"]
     ]
-    skipped, spoilt = list(map(tuple, found["skipped"])), set(map(tuple, found["spoilt"]))
-    return pieces, Intake(found["used"], found["simulated"], skipped, spoilt, found["strays"])
+    return pieces, found["strays"]

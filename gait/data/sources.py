@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
@@ -33,7 +34,7 @@ class Shard:
 
     def key(self) -> str:
         """Changes when the shard's files do."""
-        stamps = [stamp(f"{self.root}/{name}") for name in self.files]
+        stamps = [_or_unreadable(stamp, f"{self.root}/{name}") for name in self.files]
         return digest([self.files, stamps, str(self.members)])
 
     def visit(self, visitor: Visitor) -> None:
@@ -51,11 +52,24 @@ class Shard:
             archive.visit_zip(opened, opened.infolist()[self.members.start : self.members.stop])
 
 
-def read_file(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        size = os.fstat(file.fileno()).st_size
-        archives.require_size(path, size, archives.LARGEST_FILE)
-        return file.read(size)
+def read_file(path: str) -> bytes | OSError:
+    """A file that cannot be read, such as a link to nowhere, is one bad picture among many."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            size = os.fstat(file.fileno()).st_size
+            archives.require_size(path, size, archives.LARGEST_FILE)
+            return file.read(size)
+    except FileNotFoundError as error:
+        return OSError(error.errno, "a link to a file that is gone")
+    except OSError as error:
+        return error
+
+
+def _or_unreadable(describe: Callable[[str], object], path: str) -> object:
+    try:
+        return describe(path)
+    except OSError as error:
+        return error.errno
 
 
 @lru_cache(maxsize=1)
@@ -79,8 +93,13 @@ def _walk(folder: str, prefix: str, ancestors: frozenset[tuple[int, int]]) -> It
     identity = (status.st_dev, status.st_ino)
     if identity in ancestors:  # a link back to a parent
         return
-    with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except PermissionError:
+        raise GaitError(
+            f"The folder {folder} is not yours to read. Allow it, or move it."
+        ) from None
     if prefix and {".lock", "config.yaml"} <= {entry.name for entry in entries}:
         return  # a run's own folder, whose figures are no data
     for entry in entries:
@@ -95,27 +114,48 @@ def shards(source: Path) -> Iterator[Shard]:
     root, files = _data_files(source)
     loose: list[str] = []
     for name in files:
+        if is_archive(name) and not os.access(root / name, os.R_OK):
+            raise GaitError(
+                f"{root / name} cannot be read: it is a dangling link, or not yours to read."
+            )
         if name.lower().endswith(".zip"):
             yield from (Shard(root, (name,), members) for members in _zip_ranges(root / name))
         elif is_archive(name):
             yield Shard(root, (name,))
         else:
-            loose.append(name)
             # A pickle holds a whole walk, so a shard takes fewer of them.
-            if len(loose) >= FILES_A_SHARD // (10 if name.endswith(".pkl") else 1):
+            if loose and _ends_shard(
+                len(loose) * (10 if name.endswith(".pkl") else 1), loose[-1], name
+            ):
                 yield Shard(root, tuple(loose))
                 loose = []
+            loose.append(name)
     if loose:
         yield Shard(root, tuple(loose))
 
 
+def _ends_shard(files: int, last: str, following: str) -> bool:
+    """Between two folders if it can, so that a walk is read as a whole."""
+    is_new_folder = last.rpartition("/")[0] != following.rpartition("/")[0]
+    return files >= FILES_A_SHARD * (1 if is_new_folder else 3)
+
+
 def _zip_ranges(path: Path) -> Iterator[range]:
-    members = _open_zip(path, stamp(path)).infolist()
+    names = [member.filename for member in _open_zip(path, stamp(path)).infolist()]
     start = 0
-    for stop, member in enumerate(members, start=1):
-        if is_archive(member.filename) or stop - start >= FILES_A_SHARD or stop == len(members):
+    for stop, name in enumerate(names, start=1):
+        if is_archive(name) or stop == len(names) or _ends_shard(stop - start, name, names[stop]):
             yield range(start, stop)
             start = stop
+
+
+def nothing_to_read(source: Path) -> str:
+    """Why a source has no data file, for a message."""
+    names = (name for _, _, names in os.walk(source) for name in names)
+    found = Counter(Path(name).suffix.lower() for name in islice(names, 1000) if name[0] != ".")
+    others = [suffix for suffix, _ in found.most_common(3) if suffix]
+    instead = f" Its {', '.join(others)} files are not read: save each frame as a PNG mask."
+    return f"It holds no PNG, JPEG, BMP, TIFF or .pkl file.{instead if others else ''}"
 
 
 def listing_digest(source: Path) -> str:
@@ -123,7 +163,7 @@ def listing_digest(source: Path) -> str:
     root, files = _files_of(source)
     hashed = hashlib.sha256()
     for name in files:
-        hashed.update(os.fsencode(f"{name}\0{stamp(f'{root}/{name}')}\0"))
+        hashed.update(os.fsencode(f"{name}\0{_or_unreadable(stamp, f'{root}/{name}')}\0"))
     return hashed.hexdigest()[:16]
 
 
@@ -142,4 +182,4 @@ def _files_of(source: Path) -> tuple[Path, Iterator[str]]:
 
 def _batch_digest(root: Path, names: tuple[str, ...]) -> str:
     labels = [name if is_data(name) and not is_archive(name) else "" for name in names]
-    return digest([labels, [file_digest(f"{root}/{name}") for name in names]])
+    return digest([labels, [_or_unreadable(file_digest, f"{root}/{name}") for name in names]])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from gait.data.reader import LEAST_FRAMES
 from gait.data.store import Store
 from gait.datasets import DATASETS, LAYOUTS
 from gait.errors import some
@@ -45,11 +46,17 @@ def summarise(store: Store, skipped_file: Path | None = None) -> str:
         f"{facts['subjects']:,} subjects, {facts['sequences']:,} sequences, "
         f"{facts['frames']:,} frames, {len(skipped):,} skipped. Views: {some(facts['views'])}."
     ]
-    lines += [f"  {n:,} skipped: {why}" for why, n in Counter(r for _, r in skipped).most_common(8)]
+    examples = {why: path for path, why in reversed(skipped)}
+    for why, count in Counter(why for _, why in skipped).most_common(12):
+        lines.append(f"  {count:,} skipped: {why} ({examples[why]}{' ...' if count > 1 else ''})")
     if skipped and skipped_file:
         lines.append(f"  {skipped_file} lists them.")
     if facts["identical_walks"]:
         lines.append(f"  Identical walks: {some(map(' = '.join, facts['identical_walks']), 6)}.")
+    if brief := int(store.index.frames.between(1, LEAST_FRAMES - 1).sum()):
+        lines.append(
+            f"  {brief:,} sequences have under {LEAST_FRAMES} frames, and are kept as published."
+        )
     walks = store.index.groupby("subject").walk.nunique()
     if store.dataset in LAYOUTS and len(short := walks.index[walks < walks.max()]):
         lines.append(f"  {len(short):,} subjects lack walks: {some(short, 8)}.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gait.data.archives import Visitor
 from gait.data.layouts import Layout, Placement, SequenceId, own_layout
-from gait.data.sources import Shard, shards
+from gait.data.sources import Shard, nothing_to_read, shards
 from gait.data.store import Store, is_store, open_store
 from gait.datasets import DATASETS, LAYOUTS
 from gait.datasets.own import OWN
@@ -103,7 +103,7 @@ def check_placements(
         raise GaitError(f"{source} holds both GEIs and silhouette frames. Point at one of them.")
     if any(placement.sequence.view.startswith("mean") for placement in placements):
         raise GaitError(f"{source} has a view named mean..., which scores use for averages.")
-    if not layout.fields:  # any folder's name could be a subject's
+    if layout.is_untidy:  # any folder's name could be a subject's
         subjects = {placement.sequence.subject for placement in placements}
         for sequence, _, above in placements:
             if above in subjects and above != sequence.subject:
@@ -116,7 +116,7 @@ def check_placements(
 def _nothing_matches(source: Path, layout: Layout, strays: list[str]) -> str:
     message = f"no images under {source} match {' or '.join(layout.patterns)}."
     if not strays:
-        return f"{message} It holds no PNG, JPEG, BMP, TIFF or .pkl file."
+        return f"{message} {nothing_to_read(source)}"
     for other in LAYOUTS.values():
         if other.place(strays[0]):
             title = DATASETS[other.dataset].title
@@ -139,7 +139,10 @@ def choose_layout(source: Path, dataset: str | None, pattern: str | None) -> Lay
         return LAYOUTS[dataset]
     if is_store(source):
         return Layout(open_store(source).dataset, ())
-    for shard in islice(shards(source), 3):
+    first = list(islice(shards(source), 3))
+    if not first:
+        raise GaitError(f"There is nothing to read in {source}. {nothing_to_read(source)}")
+    for shard in first:
         for layout in LAYOUTS.values():
             if _list_shard(layout, shard)[0]:
                 return layout

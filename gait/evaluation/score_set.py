@@ -9,6 +9,7 @@ import pandas as pd
 
 from gait.evaluation.intervals import Tally, wilson
 from gait.files import write_text
+from gait.spreadsheets import as_written, write_csv
 
 IDENTITY = ["dataset", "model", "trained_on", "split", "seed"]
 PLACE = ["protocol", "condition", "probe_views", "gallery_views", "views", "metric"]
@@ -69,8 +70,7 @@ class ScoreSet:
     def write(self, scores: Path) -> None:
         """Write `scores` and its three companions."""
         for name, suffix in SUFFIXES.items():
-            text = self.table(name).to_csv(index=False, lineterminator="\n")
-            write_text(scores.with_suffix(suffix), text)
+            write_csv(scores.with_suffix(suffix), self.table(name))
         write_text(scores.with_suffix(".json"), json.dumps(self.facts, indent=1))
 
 
@@ -89,7 +89,7 @@ def read_table(scores: list[Path], name: str = "scores") -> pd.DataFrame:
         )
         for path in scores
     ]
-    filled = [table for table in tables if len(table)]
+    filled = [as_written(table) for table in tables if len(table)]
     return _typed(pd.concat(filled) if filled else pd.DataFrame(columns=COLUMNS[name])).reset_index(
         drop=True
     )

@@ -2,21 +2,22 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from logging import INFO, WARNING
 from pathlib import Path
 
 import numpy as np
 
-from gait.data import pictures
+from gait.data import reader
 from gait.data.alignment import energy_image
-from gait.data.archives import Visitor, as_folder, is_archive
+from gait.data.archives import Visitor, as_folder, is_archive, is_data
 from gait.data.layouts import DATA_SUFFIXES, Placement, SequenceId
-from gait.data.reader import Piece, Reader, join
-from gait.data.sources import read_file, shards
+from gait.data.reader import LEAST_FRAMES, Pictures
+from gait.data.sources import nothing_to_read, read_file, shards
 from gait.errors import GaitError, some
 from gait.names import natural_key
 from gait.progress import log
 
-LEAST_FRAMES = 4
+Files = dict[str, bytes | OSError]
 
 
 @dataclass(frozen=True)
@@ -29,52 +30,56 @@ class Walk:
     simulated: bool
 
 
-def _files(source: Path) -> dict[str, bytes]:
+def _files(source: Path) -> Files:
     if source.is_file() and source.name.lower().endswith(DATA_SUFFIXES):
         return {source.name: read_file(str(source))}
     if source.is_file() and not is_archive(source.name):
         raise GaitError(f"{source} is not a folder or archive of silhouettes, a .pkl or a GEI.")
-    files: dict[str, bytes] = {}
+    files: Files = {}
     for shard in shards(source):
         shard.visit(Visitor(lambda _: True, files.__setitem__))
     if not files:
-        raise GaitError(f"{source} is empty: it holds no PNG, JPEG, BMP, TIFF or .pkl file.")
+        raise GaitError(f"{source} is empty of walks. {nothing_to_read(source)}")
     return files
 
 
-def _holds_geis(files: dict[str, bytes]) -> bool:
-    votes = []
-    for name in list(files)[:: len(files) // 5 + 1]:
-        try:
-            votes.append(pictures.is_blurred(pictures.decode(name, files[name]).grey))
-        except pictures.Unusable:
-            continue  # the reader reports it
-    return 2 * sum(votes) > len(votes)
-
-
-def _read(name: str, files: dict[str, bytes], height: int, is_gei: bool) -> Walk:
-    pieces: list[Piece] = []
-    placement = Placement(SequenceId("", "", "", ""), is_gei, "")
-    reader = Reader(lambda _: placement, height, pieces.append)
+def _gathered(files: Files) -> Pictures:
+    walk = Pictures()
     for path, content in files.items():
-        reader.take(path, content)
-    reader.finish()
+        walk.add(path, content)
+    return walk
 
-    intake, reasons = reader.intake, Counter(reason for _, reason in reader.intake.skipped)
-    # Frames before a person enters and after they leave are empty, and that is no fault.
-    if not intake.used or len(intake.skipped) - reasons[pictures.NO_BODY] > intake.used / 4:
-        raise GaitError(f"{name} cannot be used: {reasons.most_common(1)[0][0]}.")
-    for reason, count in reasons.items():
-        log.warning(f"{name}: skipped {count} frame(s): {reason}.")
-    joined = join(((piece.paths, piece.pictures) for piece in pieces), is_gei)
+
+def _read(name: str, walk: Pictures, height: int, is_gei: bool) -> Walk:
+    placement = Placement(SequenceId("", "", "", ""), is_gei, "")
     if is_gei:
-        return Walk(name, joined[0], None, intake.simulated)
-    return Walk(name, energy_image(joined), joined, intake.simulated)
+        piece = reader.read_gei(placement, walk, height, tidy=True)
+    else:
+        piece = reader.read_frames(placement, walk, height, tidy=True)
+    reasons = Counter(reason for _, reason in piece.skipped)
+    if piece.refusal == reader.TOO_SHORT:
+        count = "one frame" if reasons[piece.refusal] == 1 else f"{reasons[piece.refusal]} frames"
+        raise GaitError(
+            f"{name} is only {count} of a whole body. A walk needs at least {LEAST_FRAMES}, and "
+            "is best with a whole gait cycle, about 25."
+        )
+    bad = Counter({why: count for why, count in reasons.items() if why not in reader.HARMLESS})
+    if not piece.paths or bad.total() > len(piece.paths) / 4:
+        cause = piece.refusal or (bad or reasons).most_common(1)[0][0]
+        raise GaitError(f"{name} cannot be used: {cause}.")
+    for reason, frames in reasons.items():
+        log.log(
+            WARNING if reason in bad else INFO, f"{name}: left out {frames} frame(s): {reason}."
+        )
+    joined = reader.join([(piece.paths, piece.pictures)], is_gei)
+    if is_gei:
+        return Walk(name, joined[0], None, piece.simulated)
+    return Walk(name, energy_image(joined), joined, piece.simulated)
 
 
 def find_walks(source: Path, height: int) -> list[Walk]:
     """Each folder of frames, each `.pkl` and each GEI at or under `source`."""
-    groups: dict[str, dict[str, bytes]] = defaultdict(dict)
+    groups: dict[str, Files] = defaultdict(dict)
     for path, content in _files(source).items():
         groups[path if path.lower().endswith(".pkl") else path.rpartition("/")[0]][path] = content
 
@@ -83,18 +88,11 @@ def find_walks(source: Path, height: int) -> list[Walk]:
 
     walks = []
     for group in sorted(groups, key=natural_key):
-        files = groups[group]
-        if _holds_geis(files):
-            walks += [_read(full_name(path), {path: files[path]}, height, True) for path in files]
+        files, walk = groups[group], _gathered(groups[group])
+        if not group.lower().endswith(".pkl") and walk.are_geis():
+            walks += [_read(full_name(p), _gathered({p: files[p]}), height, True) for p in files]
         else:
-            walks.append(_read(full_name(group), files, height, False))
-    for walk in walks:
-        if walk.frames is not None and len(walk.frames) < LEAST_FRAMES:
-            count = "one frame" if len(walk.frames) == 1 else f"{len(walk.frames)} frames"
-            raise GaitError(
-                f"{walk.name} is only {count}. A walk needs at least {LEAST_FRAMES}, and is best "
-                "with a whole gait cycle, about 25."
-            )
+            walks.append(_read(full_name(group), walk, height, False))
     return walks
 
 
@@ -110,10 +108,16 @@ def read_walk(source: Path, height: int) -> Walk:
 
 def read_frame(path: Path, height: int) -> Walk:
     """One silhouette, aligned, as a walk of that frame alone."""
-    files = _files(path) if not path.is_dir() else {}
-    if len(files) != 1 or path.suffix.lower() == ".pkl" or _holds_geis(files):
+    frame = _gathered(_files(path) if not path.is_dir() else {})
+    if len(frame.files) != 1 or path.suffix.lower() == ".pkl" or frame.are_geis():
         raise GaitError(f"{path} is not one silhouette frame, which is what SMViT classifies.")
-    return _read(str(path), files, height, False)
+    # As the frames that SMViT trained on were read.
+    piece = reader.read_frames(
+        Placement(SequenceId("", "", "", ""), False, ""), frame, height, False
+    )
+    if not piece.paths:
+        raise GaitError(f"{path} cannot be used: {piece.skipped[0][1]}.")
+    return Walk(str(path), energy_image(piece.pictures), piece.pictures, piece.simulated)
 
 
 def find_people(folder: Path) -> dict[str, list[Path]]:
@@ -126,6 +130,18 @@ def find_people(folder: Path) -> dict[str, list[Path]]:
             continue
         if entry.is_dir() or is_archive(entry.name):
             people[entry.name if entry.is_dir() else as_folder(entry.name)].append(entry)
+        elif is_data(entry.name):
+            raise GaitError(
+                f"{entry} lies loose in {folder}, so it is nobody's walk. Move it into a folder of "
+                "its person's name, or away."
+            )
     if not people:
         raise GaitError(f"{folder} is empty of people: each needs a folder of their name.")
+    (name, (only, *_)), *others = people.items()
+    inside = [each for each in only.iterdir() if each.is_dir()] if only.is_dir() else []
+    if not others and len(inside) > 1:
+        raise GaitError(
+            f"{folder} holds one folder, {name}, with {len(inside)} inside. If those are people, "
+            f"use --people {only}. If {name} is one person, give NAME and {only} instead."
+        )
     return people
