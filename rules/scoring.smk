@@ -19,6 +19,7 @@ rule embed_store:
             "embed:embed_store",
             uses=networks_of(w.model),
             encoder=plan.user_code(w.model),
+            any_direction=DATASETS[w.dataset].any_direction,
             splitting=(
                 None
                 if w.model == "stage1"

@@ -1,10 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gait.data.alignment import align, align_unless_aligned, energy_image, fit_gei
+from gait.data.alignment import align, are_aligned, energy_image, fit_gei, mirrored
+from gait.training.direction import mirror
 from tests.sources import masks
 
 BODY = np.pad(masks(height=160)[2], 40)
@@ -37,11 +39,17 @@ def test_a_body_in_pieces_stays_whole(cuts):
     assert (ours != whole).mean() < 0.03
 
 
-def test_aligned_frames_pass_unchanged_and_small_raw_ones_do_not():
+def test_aligned_frames_are_told_from_small_raw_ones():
     aligned = np.stack([align(mask, 64) >= 128 for mask in masks()]) * np.uint8(255)
-    assert np.array_equal(align_unless_aligned(aligned), aligned)
+    assert are_aligned(aligned)
     small = np.stack([np.pad(cv2.resize(mask, (40, 40)), 12) for mask in aligned])
-    assert align_unless_aligned(small)[:, 0].any(1).all()
+    assert not are_aligned(small)
+
+
+def test_the_mirror_of_an_aligned_frame_is_the_aligned_mirror():
+    ours, theirs = mirrored(align(BODY, 64)), align(BODY[:, ::-1].copy(), 64)
+    assert np.abs(ours.astype(int) - theirs).max() <= 1
+    assert np.array_equal(mirror(torch.from_numpy(theirs.copy())), mirrored(theirs))
 
 
 def test_a_gei_is_the_mean_of_the_middle_columns():

@@ -89,6 +89,12 @@ def test_an_encoder_that_views_its_maps_and_waits_for_values_still_trains(own_ru
     assert read_card(project.model("encoder")).networks["encoder"].user_class == "Net"
 
 
+def test_a_collapse_ends_the_training_at_once(own_run, tmp_path):
+    (tmp_path / "net.py").write_text(NET.format(".mean((2, 3)) * 0 + 1"))
+    project = Project(tmp_path, own_run.config | {"encoder": "net.py:Net"})
+    assert "collapsed" in project.run("encoder", fails=True, encoder_training={"batches": 10**7})
+
+
 def test_loading_imports_no_code_unless_it_is_named(own_run, monkeypatch):
     monkeypatch.chdir(own_run.folder)
     with pytest.raises(GaitError, match=r"--encoder FILE\.py:GEINet"):

@@ -163,7 +163,7 @@ def test_damaged_foreign_and_newer_files_are_refused_by_name(own_run, tmp_path):
     (tmp_path / "newer.h5").write_bytes(store.read_bytes())
     with h5py.File(tmp_path / "newer.h5", "r+") as file:
         file.attrs["version"] = 2
-    card = {METADATA_KEY: read_card(model).model_copy(update={"version": 2}).model_dump_json()}
+    card = {METADATA_KEY: read_card(model).model_copy(update={"version": 99}).model_dump_json()}
     safetensors.numpy.save_file({"x": np.zeros(1)}, tmp_path / "newer.safetensors", card)
     causes = {"cut": "cut off", "foreign": "not a multiview-gait", "newer": "Upgrade"}
     for path in tmp_path.iterdir():

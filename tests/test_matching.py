@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_curve, top_k_accuracy_score
 
 from gait.datasets.casia_b import CASIA_B
-from gait.evaluation import matching, open_set, suites
+from gait.evaluation import matching, suites
 from gait.evaluation.closed_set import ViewResult
 from gait.evaluation.comparers import by_embedding, by_pixels
 from gait.evaluation.intervals import Tally, wilson
@@ -184,15 +184,3 @@ def test_a_tied_vote_is_not_a_hit():
         "90", subjects, subjects + 7, np.array(["nm"] * 5), named < 0, named == subjects, named
     )
     assert result.trials("vote")[2].tolist() == [True, False]
-
-
-@pytest.mark.parametrize("people", [10, 1000])
-def test_the_threshold_keeps_its_rate_as_the_gallery_grows(people):
-    rng = np.random.default_rng(0)
-
-    def strangers(*shape):
-        return np.tanh(rng.normal(0.3, 0.1, shape))
-
-    tail = open_set.fit_tail(strangers(20_000), people=400)
-    accepted = strangers(4000, people).max(1) > open_set.threshold(tail, 0.05, people)
-    assert 0.015 < accepted.mean() < 0.055

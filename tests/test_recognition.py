@@ -4,23 +4,29 @@ import json
 import pickle
 import shutil
 import stat
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import numpy as np
 import onnxruntime
+import pandas as pd
 import pytest
+import safetensors.numpy
 import torch
+from PIL import Image, ImageOps
 
 import gait as api
+from gait.data.alignment import energy_image, mirrored
 from gait.data.simulator import simulate
 from gait.data.store import open_store
-from gait.recognition.gallery_file import read_gallery
-from gait.stages.embed import fuser
+from gait.recognition.gallery_file import read_gallery, updating
+from gait.stages.embed import fusers
 from gait.stages.embedding_file import read_embeddings
 from tests.running import gait
 from tests.sources import encode, masks, photograph, write_tree, zipped
 
+LAYOUT = "{subject}/{view}_{walk}/*.png"
 MODELS = ["two_stage", "parts_gei", "parts_clips", "encoder"]
 
 
@@ -66,7 +72,83 @@ def test_people_are_found_and_strangers_are_unknown(people, gallery, model):
     known, strangers = list(walks)[:12], list(walks)[12:]
     assert sum(answers[name].candidates[0].name == name for name in known) >= 8
     assert sum(answers[name].match is None for name in strangers) >= 11
-    assert loaded.threshold(10_000) > loaded.threshold(100) > loaded.threshold(1)
+    assert sum(answers[name].match == name for name in known) >= 3
+
+
+def test_the_threshold_follows_the_gallery_and_needs_three_people(people, gallery, model):
+    walk, loaded, opened = people / "walker001/090_4", api.load_model(model), api.Gallery(gallery)
+    thresholds = [opened.identify(loaded, walk).threshold]
+    for kept in (3, 2):
+        opened.remove(*list(opened.people())[kept:])
+        thresholds.append(opened.identify(loaded, walk).threshold)
+    assert thresholds[0] != thresholds[1] and thresholds[2] is None
+    answer = gait("identify", gallery, walk, "--model", model)
+    assert answer.out.startswith("no verdict\n") and "walker002" in answer.out
+    assert "enrol 3 people" in answer.err
+    assert "match: " in gait("identify", gallery, walk, "--model", model, "--threshold", 0).out
+    assert (
+        "from -1 to 1" in gait("identify", gallery, walk, "--model", model, "--threshold", 80).error
+    )
+    assert opened.verify(loaded, walk, walk).same is None
+    loaded.card.calibration = None
+    opened.enroll(loaded, {"third": [people / "walker003/090_1"]})
+    assert opened.identify(loaded, walk).threshold is not None
+
+
+def turned(walk):
+    frames = np.packbits(mirrored(np.unpackbits(walk.frames, axis=2)), axis=2)
+    return api.Walk(walk.name, energy_image(frames), frames, True)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_direction_of_no_walk_matters(own_run, people, tmp_path, name):
+    loaded = load(own_run, name)
+    walks = [
+        [loaded.read(path) for path in sorted(p.glob("*_1"))] for p in sorted(people.iterdir())[:4]
+    ]
+    probe = [loaded.read(path) for path in sorted(people.glob("walker001/*_2"))]
+    answers = []
+    for gallery, turn in (("plain", lambda walk: walk), ("mixed", turned)):
+        opened = api.Gallery(tmp_path / gallery)
+        opened.enroll(loaded, {str(n): [turn(a), b, turn(c)] for n, (a, b, c) in enumerate(walks)})
+        found = opened.identify(loaded, turn(probe[0]), probe[1], turn(probe[2]))
+        pair = opened.verify(loaded, turn(probe[1]), walks[0][1])
+        answers.append([found.threshold, *(c.score for c in found.candidates), pair.score])
+    assert answers[0] == pytest.approx(answers[1], abs=2e-3)
+
+
+def test_mirrored_probes_are_evaluated_as_plain_ones(people, model, tmp_path):
+    shutil.copytree(people, tmp_path / "turned", ignore=shutil.ignore_patterns("walker02*"))
+    tables = []
+    for _ in range(2):
+        gait(
+            "evaluate", model, tmp_path / "turned", "--layout", LAYOUT, "--out", tmp_path / "s.csv"
+        )
+        scores = pd.read_csv(tmp_path / "s.csv").query("metric == 'rank1' and probes > 100")
+        tables.append(scores.value.tolist())
+        for path in tmp_path.glob("turned/*/*_[23]/*"):
+            ImageOps.mirror(Image.open(path)).save(path)
+    assert len(tables[0]) > 4 and tables[0] == pytest.approx(tables[1], abs=2)
+
+
+def test_a_large_gallery_is_held_in_memory_once(people, gallery, model):
+    loaded, walk = api.load_model(model), people / "walker001/090_4"
+    with updating(gallery) as contents:
+        rows = np.random.default_rng(0).standard_normal(
+            (20_000, contents.embeddings.shape[1]), "f4"
+        )
+        contents.names, contents.embeddings = [f"{n // 4}" for n in range(len(rows))], rows / 99
+    opened = api.Gallery(gallery)
+    for use in (
+        lambda: opened.identify(loaded, walk),
+        lambda: opened.enroll(loaded, {"a": [walk]}),
+    ):
+        tracemalloc.start()
+        use()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert rows.nbytes < peak < 1.2 * rows.nbytes
+    assert safetensors.numpy.load_file(gallery)["embeddings"].shape == (20_001, rows.shape[1])
 
 
 def test_identify_and_verify_from_the_command(people, gallery, model):
@@ -75,8 +157,12 @@ def test_identify_and_verify_from_the_command(people, gallery, model):
     assert list(answer) == ["match", "threshold", "candidates"]
     assert answer["match"] == "walker003" and len(answer["candidates"]) == 2
     assert answer["candidates"][0] == {"name": "walker003", "score": pytest.approx(1)}
-    assert gait("verify", walk, walk, "--model", model).out.startswith("same person")
-    assert gait("verify", walk, people / "walker020/054_1", "--model", model).out.startswith("not")
+    verify, stranger = ["verify", "--model", model, walk], people / "walker020/054_1"
+    assert gait(*verify, walk, "--gallery", gallery).out.startswith("same person")
+    assert gait(*verify, stranger, "--gallery", gallery).out.startswith("not shown")
+    assert gait(*verify, stranger, "--threshold", -1).out.startswith("same person")
+    unjudged = gait(*verify, walk)
+    assert unjudged.out == "no verdict (score 1.000)\n" and "--gallery" in unjudged.err
 
 
 def test_a_tie_between_two_people_is_no_match(people, gallery, model):
@@ -96,9 +182,11 @@ def test_embeddings_are_the_workflows_in_any_order(own_run, simulated, name):
         simulated / f"own/{r.subject}/{r.view:0>3}_{r.walk}"
         for r in store.index.loc[rows].itertuples()
     ]
-    embed = fuser(stored, loaded.network.re_embedder)
-    assert loaded.embed_each(walks) == pytest.approx(embed(rows[:, None]), abs=1e-5)
-    assert loaded.embed(*walks) == pytest.approx(embed(rows[None])[0], abs=1e-5)
+    for way, embed in enumerate(fusers(stored, loaded.network.re_embedder)):
+        each = np.stack([loaded.embed_both_ways(walk)[way] for walk in walks])
+        assert each == pytest.approx(embed(rows[:, None]), abs=1e-5)
+        assert loaded.embed_both_ways(*walks)[way] == pytest.approx(embed(rows[None])[0], abs=1e-5)
+    assert np.abs(loaded.embed_both_ways(walks[0]) - loaded.embed(walks[0])).max(1).min() < 1e-6
     assert len({loaded.embed(*order).tobytes() for order in permutations(walks)}) == 1
 
 
@@ -157,14 +245,15 @@ def test_writers_at_once_lose_nobody(people, model, tmp_path):
 
 
 def test_calibrating_on_the_gallery(people, gallery, model):
-    refusal = gait("calibrate", gallery, "--model", model).error
-    assert "12 people are too few" in refusal and "--false-accept-rate 0.084" in refusal
-    report = json.loads(
-        gait("calibrate", gallery, "--model", model, "--false-accept-rate", 0.1, "--json").out
-    )
-    assert report["false_accepts"] <= 0.1 and 0 < report["false_rejects"] < 1
-    answer = api.Gallery(gallery).identify(api.load_model(model), people / "walker001/090_4")
-    assert answer.threshold == report["threshold"] != api.load_model(model).threshold(12)
+    loaded, walk = api.load_model(model), people / "walker001/090_4"
+    usual = api.Gallery(gallery).identify(loaded, walk).threshold
+    calibrate = ["calibrate", gallery, "--model", model, "--json", "--false-accept-rate"]
+    answer = gait(*calibrate, 0.2)
+    report = json.loads(answer.out)
+    assert report["false_accepts"] <= 0.3 and report["false_rejects"] < 0.5 and not answer.err
+    assert api.Gallery(gallery).identify(loaded, walk).threshold < usual
+    assert "walks would be unknown" in gait(*calibrate, 1e-9).err
+    assert "between 0 and 1" in gait(*calibrate, 5).error
 
 
 def test_real_walks_get_a_warning_from_a_simulated_model(people, gallery, model, tmp_path):

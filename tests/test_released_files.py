@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import gait
+from gait.data.alignment import mirrored
 from gait.data.store import open_store
 
 RELEASED = Path(__file__).parent / "released/0.1.0"
@@ -28,6 +29,13 @@ def walks():
 def test_a_released_model_gives_the_same_scores(walks, name):
     embeddings = gait.load_model(RELEASED / f"{name}.safetensors").embed_each(walks)
     assert embeddings[0] @ embeddings.T == pytest.approx(ANSWERS[name], abs=1e-5)
+
+
+def test_a_released_gallery_finds_a_walk_in_the_other_direction(walks):
+    model, walk = gait.load_model(RELEASED / "parts_gei.safetensors"), walks[0]
+    turned = gait.Walk("", mirrored(walk.gei), None, True)
+    best = gait.Gallery(RELEASED / "staff.gallery").identify(model, turned).candidates[0]
+    assert (best.name, best.score) == ("Ada", pytest.approx(1, abs=1e-4))
 
 
 def test_a_released_gallery_is_searched_and_added_to(walks, tmp_path):

@@ -149,6 +149,23 @@ def test_divergence_and_collapse_are_diagnosed():
         require_spread(np.ones((9, 4), np.float32) / 2)
 
 
+def test_a_check_stops_the_training_after_one_epoch():
+    task, batches = make_task(), []
+
+    def loss(*batch):
+        batches.append(batch)
+        return task.loss(*batch)
+
+    with pytest.raises(GaitError, match="collapsed"):
+        train(
+            replace(task, loss=loss, check=lambda: require_spread(np.ones((9, 4)))),
+            SCHEDULE,
+            1,
+            CPU,
+        )
+    assert len(batches) == SCHEDULE.batches
+
+
 def test_batches_hold_several_different_walks_of_each_subject():
     labels = np.array([0] * 5 + [1] * 4 + [2] * 2 + [3] + [4] * 4)
     sampler = SubjectSampler(labels, batch_size=12, most_per_subject=8)

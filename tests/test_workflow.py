@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from gait.config.schema import FullConfig
 from gait.evaluation.score_set import read_table
 from gait.reporting.results import where
-from tests.running import TINY, Project, gait, trainings
+from tests.running import GAIT, TINY, Project, gait, trainings
 from tests.sources import encode, masks, write_tree, zipped
 
 EVERYTHING = ("all", "two_stage", "stage1_all")
@@ -247,6 +248,16 @@ def test_own_data_with_any_names_and_two_seeds(tmp_path, views):
         assert ",'=<b>door" in (project.results / "tables/parts_gei_views.csv").read_text()
         assert r"hall\_\$1" in (project.results / "tables/parts_gei_views.tex").read_text()
     walk = tmp_path / f"my {{data}}/Zoë 0/{views[0]}-0"
-    assert (
-        "gait calibrate" in gait("verify", walk, walk, "--model", project.model("parts_gei")).error
-    )
+    assert "no verdict" in gait("verify", walk, walk, "--model", project.model("parts_gei")).out
+    if views[0]:
+        scores = (project.results / "scores/parts_gei/own.csv").read_text()
+        assert ",'=<b>door" in scores and ",=" not in scores
+
+
+def test_a_config_that_is_not_utf8_is_named(tmp_path):
+    for name, arguments in (("other.yaml", ["--configfile", "other.yaml"]), ("config.yaml", [])):
+        (tmp_path / name).write_bytes("run: Zoë".encode("cp1252"))
+        answer = subprocess.run(
+            [GAIT, "run", *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert f"{name} is not UTF-8" in answer.stderr and "Traceback" not in answer.stderr

@@ -10,7 +10,11 @@ from typer import Argument, Option
 import gait
 from gait.cli.options import AsJson, Encoder, ModelFile, print_json, require_suffix
 from gait.errors import GaitError
+from gait.progress import log
 
+Threshold = Annotated[
+    float | None, Option(help="The score to beat, in place of the one that the gallery sets.")
+]
 _WALK = "A folder or archive of silhouettes, a .pkl, or a GEI."
 
 
@@ -51,16 +55,24 @@ def identify(
     walks: Annotated[list[Path], Argument(help=f"{_WALK} Several are fused.")],
     model: ModelFile,
     top: Annotated[int, Option(min=1, help="How many candidates to show.")] = 5,
+    threshold: Threshold = None,
     as_json: AsJson = False,
     encoder: Encoder = None,
 ) -> None:
     """Say who is walking, or that they are unknown."""
-    answer = gait.Gallery(gallery).identify(gait.load_model(model, encoder), *walks, top=top)
+    loaded = gait.load_model(model, encoder)
+    answer = gait.Gallery(gallery).identify(loaded, *walks, top=top, threshold=threshold)
+    if answer.threshold is None:
+        log.info("For a verdict, enrol 3 people or more from these cameras, or give --threshold.")
     if as_json:
         print_json(asdict(answer))
         return
     verdict = "unknown" if answer.match is None else f"match: {answer.match}"
-    print(f"{verdict} (threshold {answer.threshold:.3f})")
+    print(
+        "no verdict"
+        if answer.threshold is None
+        else f"{verdict} (threshold {answer.threshold:.3f})"
+    )
     for candidate in answer.candidates:
         print(f"  {candidate.score:.3f}  {candidate.name}")
 
@@ -69,13 +81,27 @@ def verify(
     first: Annotated[Path, Argument(help=_WALK)],
     second: Path,
     model: ModelFile,
+    gallery: Annotated[
+        Path | None, Option(help="People from the same cameras, who set the threshold.")
+    ] = None,
+    threshold: Threshold = None,
     as_json: AsJson = False,
     encoder: Encoder = None,
 ) -> None:
-    """Say whether two walks are of one person."""
-    answer = gait.load_model(model, encoder).verify(first, second)
+    """Score two walks, and with a gallery or a threshold say whether they are of one person."""
+    if gallery and threshold is not None:
+        raise GaitError("Give --gallery or --threshold, not both.")
+    loaded = gait.load_model(model, encoder)
+    if gallery:
+        answer = gait.Gallery(gallery).verify(loaded, first, second)
+    else:
+        answer = loaded.verify(first, second, threshold)
+    if answer.same is None:
+        log.info("For a verdict, give a --gallery of 3+ people from these cameras, or --threshold.")
     if as_json:
         print_json(asdict(answer))
+    elif answer.same is None:
+        print(f"no verdict (score {answer.score:.3f})")
     else:
         verdict = "same person" if answer.same else "not shown to be the same person"
         print(f"{verdict} (score {answer.score:.3f}, threshold {answer.threshold:.3f})")
@@ -107,17 +133,16 @@ def calibrate(
     as_json: AsJson = False,
     encoder: Encoder = None,
 ) -> None:
-    """Refit the threshold on a gallery's own people."""
+    """Choose a gallery's false-accept rate, and try it on the enrolled people."""
     report = gait.Gallery(gallery).calibrate(gait.load_model(model, encoder), false_accept_rate)
     if as_json:
         print_json(asdict(report))
         return
-    rejects = report.false_rejects
+    accepts, rejects = report.false_accepts, report.false_rejects
     print(
-        f"Threshold {report.threshold:.3f} for {report.people} people, for a false-accept rate of "
-        f"{report.false_accept_rate:.2%}.\nOn these people: false accepts "
-        f"{report.false_accepts:.1%}, "
-        "false rejects "
+        f"A false-accept rate of {100 * report.false_accept_rate:g}% among {report.people} people: "
+        f"a threshold of about {report.threshold:.3f}.\nOn these people: false accepts "
+        f"{'unknown, as they are too few' if accepts is None else f'{accepts:.1%}'}, false rejects "
         f"{'unknown, as nobody has two walks' if rejects is None else f'{rejects:.1%}'}."
     )
 

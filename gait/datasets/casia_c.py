@@ -21,5 +21,6 @@ CASIA_C = Dataset(
         absent=0.01,
     ),
     gallery=("fn00", "fn01"),
+    any_direction=True,
     demo_subjects=12,
 )

@@ -34,6 +34,8 @@ class Dataset:
     gallery: the walks to enrol; by default each subject's first.
     budgets: for `full` or `quick`, what it changes in each section of the config.
     published: cross-view rank-1 under the default split, by model and condition.
+    any_direction: whether scores must not depend on which way people walk. Not for a published
+        benchmark, in which the direction is part of the view.
     in_papers: whether the papers' models train on it without being asked for.
     demo_subjects: how many the demo simulates.
     """
@@ -48,5 +50,6 @@ class Dataset:
     gallery: tuple[str, ...] = ()
     budgets: Mapping[str, Mapping[str, Mapping[str, Any]]] = field(default_factory=dict)
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    any_direction: bool = False
     in_papers: bool = False
     demo_subjects: int = 0

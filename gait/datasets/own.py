@@ -26,4 +26,5 @@ OWN = Dataset(
         unrest=0.4,
     ),
     splits={"hashed": hashed_split},
+    any_direction=True,
 )

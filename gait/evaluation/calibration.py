@@ -1,10 +1,10 @@
-"""Fitting a model's open-set threshold on one group of subjects, and checking it on another."""
+"""A model's spread of strangers' scores from one group of subjects, and a check on another."""
 
 import numpy as np
 
+from gait.evaluation import open_set
 from gait.evaluation.comparers import Embed
 from gait.evaluation.intervals import tally
-from gait.evaluation.open_set import LEAST_PEOPLE, Tail, best_per_person, fit_tail, threshold
 from gait.evaluation.protocols import ProbeSet, Walks
 from gait.evaluation.score_set import ScoreSet
 
@@ -18,76 +18,71 @@ def _singly(walks: Walks) -> tuple[np.ndarray, np.ndarray]:
 
 
 class _Enrolled:
-    """A gallery of all the views of the gallery walks."""
+    """A gallery of all the views of the gallery walks. Probes try each of `ways`."""
 
-    def __init__(self, gallery: Walks, embed: Embed) -> None:
-        subjects, rows = _singly(gallery)
-        self.people, self._owners = np.unique(subjects, return_inverse=True)
-        self._embed, self._embeddings = embed, embed(rows)
+    def __init__(self, gallery: Walks, ways: list[Embed]) -> None:
+        subjects, self.rows = _singly(gallery)
+        self.people, self.owners = np.unique(subjects, return_inverse=True)
+        self._ways, self._embeddings = ways, ways[0](self.rows)
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        return best_per_person(self._embed(rows) @ self._embeddings.T, self._owners)
+        each_way = [embed(rows) @ self._embeddings.T for embed in self._ways]
+        return open_set.best_per_person(np.max(each_way, 0), self.owners)
 
-    def stranger_scores(self, subjects: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return self.scores(rows)[subjects[:, None] != self.people]
+    def own_scores(self) -> np.ndarray:
+        return open_set.best_per_person(self._embeddings @ self._embeddings.T, self.owners)
 
 
-def fit_tails(probe_sets: list[ProbeSet], embed: Embed) -> tuple[Tail, Tail, int] | None:
-    """The tails for probes of one walk and of several, and the number of people behind them.
+def _people(probe_sets: list[ProbeSet]) -> int:
+    return len(np.unique(probe_sets[0].gallery.subjects)) if probe_sets else 0
 
-    Both come from the first condition: strangers look most like others when dressed like them.
+
+def fit_model_tail(
+    probe_sets: list[ProbeSet], ways: list[Embed]
+) -> tuple[tuple[float, float], int] | None:
+    """The tail of strangers' scores, and the number of people behind it.
+
+    It comes from the first condition: strangers look most like others when dressed like them.
     """
-    if not probe_sets or len(np.unique(probe_sets[0].gallery.subjects)) < LEAST_PEOPLE:
+    if (people := _people(probe_sets)) < open_set.LEAST_PEOPLE_FOR_A_MODEL:
         return None
-    probes, gallery = probe_sets[0].probes, probe_sets[0].gallery
-    enrolled = _Enrolled(gallery, embed)
-    people = len(enrolled.people)
-    tails = [fit_tail(enrolled.stranger_scores(*_singly(probes)), people)]
-
-    # Fusing removes noise, which can raise a stranger's score too; the highest tail counts.
-    views = tuple(probes.rows)
-    groups = [[probes.complete(views[at : at + 2]) for at in range(len(views) - 1)]]
-    groups += [[probes.complete(views)], [_same_view_pairs(probes, view) for view in views]]
-    for group in groups:
-        scores = [enrolled.stranger_scores(*walks) for walks in group if len(walks[0])]
-        if scores:
-            tails.append(fit_tail(np.concatenate(scores), people))
-    return tails[0], max(tails, key=lambda tail: threshold(tail, 0.01, 100)), people
-
-
-def _same_view_pairs(walks: Walks, view: str) -> tuple[np.ndarray, np.ndarray]:
-    subjects, rows = walks.complete((view,))
-    follows = subjects[1:] == subjects[:-1]
-    return subjects[1:][follows], np.hstack([rows[:-1], rows[1:]])[follows]
+    enrolled, (subjects, rows) = (
+        _Enrolled(probe_sets[0].gallery, ways),
+        _singly(probe_sets[0].probes),
+    )
+    strangers = enrolled.scores(rows)[subjects[:, None] != enrolled.people]
+    return open_set.fit_tail(strangers, people), people
 
 
 def check_threshold(
-    score_set: ScoreSet, probe_sets: list[ProbeSet], embed: Embed, tail: Tail, rate: float
+    score_set: ScoreSet, probe_sets: list[ProbeSet], ways: list[Embed], prior: float, rate: float
 ) -> None:
     """Enrol a random half and search for everyone's single walks, many times over."""
-    if not probe_sets or len(np.unique(probe_sets[0].gallery.subjects)) < 2:
+    size = -(-_people(probe_sets) // 2)
+    if size < open_set.LEAST_PEOPLE:
         return
-    enrolled = _Enrolled(probe_sets[0].gallery, embed)
-    size = -(-len(enrolled.people) // 2)
-    bar = threshold(tail, rate, size)
+    enrolled, rng, galleries = _Enrolled(probe_sets[0].gallery, ways), np.random.default_rng(0), []
+    among = enrolled.own_scores()
+    for _ in range(PARTITIONS):
+        chosen = np.sort(rng.permutation(len(enrolled.people))[:size])
+        walks = np.isin(enrolled.owners, chosen)
+        owners = np.searchsorted(chosen, enrolled.owners[walks])
+        galleries.append((chosen, open_set.Strangers.fit(among[walks][:, chosen], owners, prior)))
     for probe_set in probe_sets:
         subjects, rows = _singly(probe_set.probes)
-        scores, rng = enrolled.scores(rows), np.random.default_rng(0)
-        searches = []
-        for _ in range(PARTITIONS):
-            chosen = rng.permutation(len(enrolled.people))[:size]
-            accepted = scores[:, chosen].max(1) > bar
-            named = enrolled.people[chosen][scores[:, chosen].argmax(1)] == subjects
-            searches.append(
-                (np.isin(subjects, enrolled.people[chosen]), accepted, accepted & named)
-            )
+        scores, searches = enrolled.scores(rows), []
+        for chosen, strangers in galleries:
+            people, found = enrolled.people[chosen], scores[:, chosen]
+            accepted = found.max(1) > strangers.threshold(found, rate)
+            named = people[found.argmax(1)] == subjects
+            searches.append((np.isin(subjects, people), accepted, accepted & named))
         known, accepted, identified = np.concatenate(searches, 1)
         place = {"protocol": "open_set", "condition": probe_set.condition, "views": 1}
         place |= {"probe_views": "any", "gallery_views": "all", "gallery_size": size}
-        for metric, counted, among in (
+        for metric, counted, pool in (
             ("identified", identified, known),
             ("false_accepts", accepted, ~known),
         ):
-            pooled = tally(np.tile(subjects, PARTITIONS), counted, len(probe_set.names), among)
-            counts = {"hits": int((counted & among).sum()), "probes": int(among.sum())}
+            pooled = tally(np.tile(subjects, PARTITIONS), counted, len(probe_set.names), pool)
+            counts = {"hits": int((counted & pool).sum()), "probes": int(pool.sum())}
             score_set.add_pooled(place, metric, pooled, **counts)

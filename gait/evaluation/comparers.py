@@ -16,23 +16,33 @@ Embed = Callable[[np.ndarray], np.ndarray]
 """Store rows [walk, view] to one unit embedding a walk."""
 
 
-def by_embedding(embed: Embed, views: int) -> Comparer:
+def by_embedding(embed: Embed, views: int, mirrored: Embed | None = None) -> Comparer:
+    """With `mirrored`, probes also try their mirror images, and the higher score counts."""
+
     # Room for every gallery view and the probes in hand, so that nothing is fused twice.
-    @lru_cache(maxsize=2 * views + 8)
-    def fused(walks: Walks, views: Views) -> np.ndarray:
-        return embed(walks.complete(views)[1])
+    @lru_cache(maxsize=(2 * views + 8) * (2 if mirrored else 1))
+    def fused(way: Embed, walks: Walks, views: Views) -> np.ndarray:
+        return way(walks.complete(views)[1])
 
     def compare(
         probes: Walks, probe_views: Views, gallery: Walks, gallery_views: Views
     ) -> Similarity:
-        return cosine(fused(probes, probe_views), fused(gallery, gallery_views))
+        enrolled = fused(embed, gallery, gallery_views)
+        plain = cosine(fused(embed, probes, probe_views), enrolled)
+        if mirrored is None:
+            return plain
+        turned = cosine(fused(mirrored, probes, probe_views), enrolled)
+        return lambda block: np.maximum(plain(block), turned(block))
 
     return compare
 
 
-def by_pixels(geis: np.ndarray, views: int) -> Comparer:
+def by_pixels(
+    geis: np.ndarray, views: int, mirror: Callable[[np.ndarray], np.ndarray] | None = None
+) -> Comparer:
     """The control: cosine on raw pixels, with the GEIs of fused views laid side by side."""
-    single = by_embedding(lambda rows: unit_length(geis[rows[:, 0]]), views)
+    mirrored = (lambda rows: unit_length(mirror(geis[rows[:, 0]]))) if mirror else None
+    single = by_embedding(lambda rows: unit_length(geis[rows[:, 0]]), views, mirrored)
 
     # Side by side, the cosine is the mean of the views' cosines, which hundreds of sets share.
     @lru_cache(maxsize=3 * views)

@@ -9,6 +9,7 @@ import pandas as pd
 from gait.names import natural_key
 from gait.views import Views
 
+PLAIN_CONDITIONS = ("nm", "fn", "normal", "plain", "regular", "baseline", "none")
 CONDITION_ORDER = ("nm", "bg", "cl", "fn", "fs", "fq", "fb")
 
 
@@ -56,13 +57,31 @@ def in_order(conditions: Sequence[str]) -> list[str]:
     return known + sorted(set(conditions) - set(known), key=natural_key)
 
 
+def _plain_condition(index: pd.DataFrame) -> str:
+    """The one whose name says so, or else the one with the most walks."""
+    counts = index.condition.value_counts()
+    ordered = in_order([*counts.index])
+    return max(
+        ordered, key=lambda name: (name.lower() in PLAIN_CONDITIONS, counts[name]), default=""
+    )
+
+
+def describe_gallery(index: pd.DataFrame, gallery_walks: Sequence[str] = ()) -> str:
+    """What `standard_probe_sets` chose to enrol, where that was a choice."""
+    if gallery_walks or index.condition.nunique() < 2:
+        return ""
+    return f"each subject's first {_plain_condition(index)} walk"
+
+
 def standard_probe_sets(index: pd.DataFrame, gallery_walks: Sequence[str] = ()) -> list[ProbeSet]:
-    """The walks of `same_view` and `cross_view`. By default each subject's first is enrolled."""
+    """The walks of `same_view` and `cross_view`. By default each subject enrols one walk."""
     names = tuple(index.subject.unique())
     if gallery_walks:
         enrolled = index.walk.isin(gallery_walks)
     else:
-        enrolled = index.walk == index.groupby("subject").walk.transform("first")
+        plain = index.walk.where(index.condition == _plain_condition(index))
+        first = index.groupby("subject").walk.transform("first")
+        enrolled = index.walk == plain.groupby(index.subject).transform("first").fillna(first)
     gallery, probes = walks_of(index[enrolled], names), index[~enrolled]
     return [
         ProbeSet(condition, walks_of(probes[probes.condition == condition], names), gallery, names)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gait.data.alignment import mirrored
 from gait.data.layouts import Layout
 from gait.data.prepare import Preparation, prepare
 from gait.data.store import Store
@@ -12,8 +13,8 @@ from gait.data.summary import summarise
 from gait.datasets import DATASETS
 from gait.errors import GaitError
 from gait.evaluation import suites
-from gait.evaluation.comparers import by_embedding, by_pixels
-from gait.evaluation.protocols import standard_probe_sets
+from gait.evaluation.comparers import by_pixels
+from gait.evaluation.protocols import describe_gallery, standard_probe_sets
 from gait.evaluation.score_set import ScoreSet
 from gait.processes import usable_cores
 from gait.progress import log
@@ -21,9 +22,9 @@ from gait.recognition.model import Model, warn_if_simulated
 from gait.reporting.model_tables import PROTOCOL_TITLES
 from gait.reporting.results import shown, where
 from gait.reporting.table import Table
-from gait.stages.embed import embed_rows, fuser
+from gait.stages.embed import comparer, embed_rows
 from gait.stages.facts import score_facts
-from gait.stages.subjects import seen_subjects
+from gait.stages.subjects import namesakes, seen_subjects
 
 
 def evaluate(model: Model, source: Path, layout: Layout) -> pd.DataFrame:
@@ -44,21 +45,35 @@ def _score(model: Model, store: Store) -> pd.DataFrame:
     unseen = tuple(subject for subject in store.labels("subject") if subject not in seen)
     if seen:
         log.info(f"Left out: {len(seen)} subjects that the model was trained or selected on.")
-    if len(unseen) < 2:
+    if len(unseen) < 2 and seen:
         raise GaitError(
             "The model has seen all, or all but one, of these subjects, so there is nobody to "
             "score. If they are other people with the same names, rename them."
         )
+    if len(unseen) < 2:
+        raise GaitError(
+            f"There is only one subject, {unseen[0]}, and a ranking needs two or more. If there "
+            "are more, check that {subject} in the layout stands for each person's folder."
+        )
+    note = ""
+    if alike := namesakes(card, store, unseen):
+        note = f"{len(alike)} subjects share a name but no walk with the training subjects"
     index, views = store.of_subjects(unseen), tuple(store.labels("view"))
-    probe_sets = standard_probe_sets(index, DATASETS[store.dataset].gallery)
-    embeddings = embed_rows(model.network.encoder, card, store, index.index.to_numpy())
-    embed = fuser(embeddings, model.network.re_embedder)
+    dataset, rows = DATASETS[store.dataset], index.index.to_numpy()
+    probe_sets = standard_probe_sets(index, dataset.gallery)
+    if chosen := describe_gallery(index, dataset.gallery):
+        log.info(f"The gallery is {chosen}.")
+    embeddings = embed_rows(model.network.encoder, card, store, rows, dataset.any_direction)
     tables = []
     for name, its_card, compare in (
-        ("pixels", None, by_pixels(store.geis, len(views))),
-        (card.model, card, by_embedding(embed, len(views))),
+        (
+            "pixels",
+            None,
+            by_pixels(store.geis, len(views), mirrored if dataset.any_direction else None),
+        ),
+        (card.model, card, comparer(embeddings, model.network.re_embedder, len(views))),
     ):
-        score_set = ScoreSet(facts=score_facts(name, its_card, store, "unseen", unseen, ""))
+        score_set = ScoreSet(facts=score_facts(name, its_card, store, "unseen", unseen, note))
         suites.score_single_views(score_set, probe_sets, views, compare)
         suites.score_fused_views(score_set, probe_sets, views, compare, "spread")
         tables.append(score_set.table("scores"))

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from gait.errors import GaitError
 
 METADATA_KEY = "multiview-gait model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 USER_ARCHITECTURE = "user"
 
 
@@ -23,20 +23,23 @@ class Network(BaseModel):
 
 
 class Lineage(BaseModel):
-    """One data set that shaped the weights. Subjects map to a fingerprint of their data."""
+    """One data set that shaped the weights.
+
+    Subjects map to their walks' fingerprints, 16 digits each. Format 1 has one for each subject.
+    """
 
     dataset: str
     simulated: bool
     digest: str
     trained: dict[str, str]
     selected: dict[str, str] = {}
+    has_every_walk: bool = False
 
 
 class Calibration(BaseModel):
-    """Stranger scores' tails, as `gait.evaluation.open_set` fits them."""
+    """`single` is the centre and spread of strangers' scores on the model's own cameras."""
 
     single: tuple[float, float]
-    fused: tuple[float, float]
     false_accept_rate: float
     people: int
 

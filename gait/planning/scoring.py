@@ -67,4 +67,5 @@ def protocols(run: Run, model: str, source: Source) -> dict[str, Any]:
     if model != "pixels":
         return chosen | {"single": model != "stage1_mean"}
     inherited = run.initial_card.lineage if run.initial_card and run.initial("stage1") else []
+    chosen["any_direction"] = source.dataset.any_direction
     return chosen | {"everyone": not at_home and source.name not in [d.dataset for d in inherited]}

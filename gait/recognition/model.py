@@ -2,23 +2,24 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from gait.errors import GaitError
-from gait.evaluation import open_set
-from gait.models.card import Calibration, Card, read_card
+from gait.models.card import Card, read_card
 from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks
 from gait.progress import log
 from gait.recognition.walks import Walk, read_walk
+from gait.training import direction
 from gait.training.device import choose_compute
-from gait.training.inference import for_inference
-from gait.training.inputs import ClipInputs, GeiInputs, Inputs
+from gait.training.inference import for_inference, infer
+from gait.training.inputs import Inputs, inputs_for
 
 PathLike = str | os.PathLike[str]
 WalkLike = PathLike | Walk
@@ -26,9 +27,11 @@ WalkLike = PathLike | Walk
 
 @dataclass(frozen=True)
 class Verification:
-    same: bool
+    """Without a threshold there is no verdict, and `same` is None."""
+
+    same: bool | None
     score: float
-    threshold: float
+    threshold: float | None
 
 
 def load_model(path: PathLike, encoder: str | None = None) -> "Model":
@@ -69,51 +72,65 @@ class Model:
         """Read and align a walk at this model's size."""
         return walk if isinstance(walk, Walk) else read_walk(Path(walk), self.card.height)
 
-    def inputs(self, walk: WalkLike) -> np.ndarray:
-        """What the network takes for one walk: [1, H, W], or [clips, 3, H, W], in 0..1."""
-        walk, card = self.read(walk), self.card
-        if not (self._warned or walk.simulated):
-            self._warned = True
-            warn_if_simulated(card, False)
-        served: Inputs
-        if card.inputs == "gei":
-            served = GeiInputs(walk.gei[None].copy(), self._compute)
-        elif walk.frames is None:
-            raise GaitError(f"{walk.name} is a GEI, but {card.model} needs silhouette frames.")
-        else:
-            counts = np.array([len(walk.frames)])
-            served = ClipInputs(walk.frames, counts, card.clips, card.width, self._compute)
-        return served(np.array([0]))[0].cpu().numpy()
-
-    def embed(self, *walks: WalkLike) -> np.ndarray:
-        """One embedding [size] for these walks of one person, fused in any order."""
+    def _inputs(self, walks: Sequence[WalkLike]) -> Inputs:
         if not walks:
             raise GaitError("Give at least one walk.")
+        read, card = [self.read(walk) for walk in walks], self.card
+        if not (self._warned or all(walk.simulated for walk in read)):
+            self._warned = True
+            warn_if_simulated(card, False)
+        for walk in read:
+            if card.inputs != "gei" and walk.frames is None:
+                raise GaitError(f"{walk.name} is a GEI, but {card.model} needs silhouette frames.")
         # Sorted, so that even the rounding is the same in any order.
-        inputs = sorted(map(self.inputs, walks), key=lambda walk: walk.tobytes())
-        stacked = np.stack(inputs)
-        with torch.no_grad():
-            fused: np.ndarray = self.network(self._compute.send(stacked[None]))[0].cpu().numpy()
+        read.sort(key=lambda walk: walk.gei.tobytes())
+        frames = [walk.frames for walk in read if walk.frames is not None]
+        return inputs_for(
+            card, np.stack([walk.gei for walk in read]), lambda: frames, self._compute
+        )
+
+    def inputs(self, walk: WalkLike) -> np.ndarray:
+        """What the network takes for one walk: [1, H, W], or [clips, 3, H, W], in 0..1."""
+        return self._inputs([walk])(np.array([0]))[0].cpu().numpy()
+
+    @torch.no_grad()
+    def _fuse(self, embeddings: np.ndarray) -> np.ndarray:
+        fused: np.ndarray = self.network.fuse(self._compute.send(embeddings)).cpu().numpy()
         return fused
+
+    def embed(self, *walks: WalkLike) -> np.ndarray:
+        """One embedding [size] for these walks of one person as they are, fused in any order."""
+        each = infer(self.network.encode, self._inputs(walks), np.arange(len(walks)))
+        return self._fuse(each[None])[0]
 
     def embed_each(self, walks: Iterable[WalkLike]) -> np.ndarray:
         """[walks, size]."""
         return np.stack([self.embed(walk) for walk in walks])
 
-    def threshold(
-        self, people: int, walks: int = 1, calibration: Calibration | None = None
-    ) -> float:
-        """What a probe of `walks` walks must beat in a gallery of `people`."""
-        calibration = calibration or self.card.calibration
-        if calibration is None:
-            raise GaitError(
-                "This model has no threshold for strangers, as too few subjects were held out of "
-                "its training. Enrol your people, then run `gait calibrate`."
-            )
-        tail = calibration.single if walks == 1 else calibration.fused
-        return open_set.threshold(tail, calibration.false_accept_rate, people)
+    @cached_property
+    def _leftward(self) -> np.ndarray:
+        return direction.leftward(self.network.encode, self.card, self._compute)
 
-    def verify(self, first: WalkLike, second: WalkLike) -> Verification:
-        """Whether two walks are of one person."""
-        score, threshold = float(self.embed(first) @ self.embed(second)), self.threshold(1)
-        return Verification(score > threshold, score, threshold)
+    def embed_both_ways(self, *walks: WalkLike) -> np.ndarray:
+        """[2, size]: the walks fused with all facing left, and with all facing right."""
+        left, right = direction.both_ways(self.network.encode, self._inputs(walks), len(walks))
+        direction.face_left(left, right, self._leftward)
+        return self._fuse(np.stack([left, right]))
+
+    def verify(
+        self, first: WalkLike, second: WalkLike, threshold: float | None = None
+    ) -> Verification:
+        """The score of two walks, and with a `threshold` whether they are of one person."""
+        return judge_pair(self.embed_both_ways(first), self.embed_both_ways(second), threshold)
+
+
+def judge_pair(first: np.ndarray, second: np.ndarray, threshold: float | None) -> Verification:
+    """Each is searched for as a probe would be, with the other as its gallery."""
+    require_score(threshold)
+    score = float(max((first @ second[0]).max(), (second @ first[0]).max()))
+    return Verification(None if threshold is None else score > threshold, score, threshold)
+
+
+def require_score(threshold: float | None) -> None:
+    if threshold is not None and not -1 <= threshold <= 1:
+        raise GaitError(f"A threshold is a score from -1 to 1, such as 0.8, not {threshold:g}.")

@@ -129,7 +129,8 @@ def open_set(results: Results) -> Table:
             )
     caption = (
         "In percent: enrolled people's walks that are named rightly, and strangers' walks that "
-        "get any name, with each model's own threshold. The people who calibrated it take no part."
+        "get any name, with the threshold that each gallery sets. Those who calibrated the "
+        "model take no part."
     )
     return Table(
         "Strangers",

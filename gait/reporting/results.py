@@ -82,6 +82,8 @@ class Results:
         text = f"Data: {', '.join(scored)}"
         if titles := [DATASETS[name].title for name in trained if name]:
             text += f"; trained on {', '.join(titles)}"
+        if chosen := dict.fromkeys(f["gallery"] for f in self.facts if f.get("gallery")):
+            text += f"; gallery: {', '.join(chosen)}"
         seeds = sorted({facts["seed"] for facts in self.facts if "seed" in facts})
         if len(seeds) > 1:
             text += f"; mean ± standard deviation over seeds {', '.join(map(str, seeds))}"

@@ -1,18 +1,20 @@
 """Embedding a store's sequences, and fusing those embeddings, always in fp32."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from torch import nn
 
 from gait.data.store import Store, open_store
-from gait.evaluation.comparers import Embed
+from gait.evaluation.comparers import Comparer, Embed, by_embedding
 from gait.models.card import Card
 from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks
 from gait.stages.embedding_file import Embeddings, write_embeddings
 from gait.stages.job import Job
 from gait.stages.subjects import Splitting
+from gait.training import direction
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference, infer, require_spread
 from gait.training.inputs import ClipInputs, GeiInputs, Inputs
@@ -26,6 +28,7 @@ def embed_store(
     embeddings: Path,
     splitting: Splitting | None = None,
     encoder: str | None = None,
+    any_direction: bool = False,
 ) -> None:
     """Embed the subjects whom `splitting` holds out, or without it everyone."""
     data = open_store(store)
@@ -35,10 +38,12 @@ def embed_store(
         split = splitting.of(data)
         index = data.of_subjects(split.validation + (() if split.tuning else split.test))
     rows = index.index.to_numpy()
-    write_embeddings(embeddings, embed_rows(networks["encoder"], card, data, rows))
+    write_embeddings(embeddings, embed_rows(networks["encoder"], card, data, rows, any_direction))
 
 
-def embed_rows(encoder: nn.Module, card: Card, store: Store, rows: np.ndarray) -> Embeddings:
+def embed_rows(
+    encoder: nn.Module, card: Card, store: Store, rows: np.ndarray, any_direction: bool = False
+) -> Embeddings:
     compute = choose_compute("fp32")
     inputs: Inputs
     if card.inputs == "clips":
@@ -46,20 +51,34 @@ def embed_rows(encoder: nn.Module, card: Card, store: Store, rows: np.ndarray) -
         inputs = ClipInputs(store.frames(rows), counts, card.clips, card.width, compute)
     else:
         inputs = GeiInputs(store.geis[rows], compute)
-    values = infer(Embedder(for_inference(encoder, compute)).encode, inputs, np.arange(len(rows)))
+    encode, mirrored = Embedder(for_inference(encoder, compute)).encode, None
+    if any_direction:
+        values, mirrored = direction.both_ways(encode, inputs, len(rows))
+        direction.face_left(values, mirrored, direction.leftward(encode, card, compute))
+    else:
+        values = infer(encode, inputs, np.arange(len(rows)))
     require_spread(values[:: len(values) // 1000 + 1])
-    return Embeddings(rows, values, card)
+    return Embeddings(rows, values, card, mirrored)
 
 
-def fuser(embeddings: Embeddings, re_embedder: nn.Module | None) -> Embed:
-    """Store rows [walk, view] to fused embeddings: by the re-embedder, or else by their mean."""
+def fusers(embeddings: Embeddings, re_embedder: nn.Module | None) -> list[Embed]:
+    """Store rows [walk, view] to fused embeddings: by the re-embedder, or else by their mean.
+
+    Where direction must not matter, a second gives those of the mirror images.
+    """
     compute = choose_compute("fp32")
     model = for_inference(Embedder(nn.Identity(), re_embedder), compute)
 
-    def embed(rows: np.ndarray) -> np.ndarray:
+    def embed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         positions = embeddings.positions[rows]
         if re_embedder is None and rows.shape[1] == 1:
-            return embeddings.values[positions[:, 0]]
-        return infer(model.fuse, lambda part: compute.send(embeddings.values[part]), positions)
+            return values[positions[:, 0]]
+        return infer(model.fuse, lambda part: compute.send(values[part]), positions)
 
-    return embed
+    ways = (embeddings.values, embeddings.mirrored)
+    return [partial(embed, values) for values in ways if values is not None]
+
+
+def comparer(embeddings: Embeddings, re_embedder: nn.Module | None, views: int) -> Comparer:
+    plain, *mirrored = fusers(embeddings, re_embedder)
+    return by_embedding(plain, views, *mirrored)

@@ -13,9 +13,12 @@ from gait.models.card import Card
 
 @dataclass(frozen=True)
 class Embeddings:
+    """With `mirrored`, `values` has each walk facing left, and `mirrored` facing right."""
+
     rows: np.ndarray
     values: np.ndarray
     card: Card
+    mirrored: np.ndarray | None = None
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -29,9 +32,12 @@ def write_embeddings(path: Path, embeddings: Embeddings) -> None:
     with atomic(path) as scratch, scratch.open("w+b") as raw, h5py.File(raw, "w") as file:
         file["rows"], file["embeddings"] = embeddings.rows, embeddings.values
         file["card"] = embeddings.card.model_dump_json()
+        if embeddings.mirrored is not None:
+            file["mirrored"] = embeddings.mirrored
 
 
 def read_embeddings(path: Path) -> Embeddings:
     with h5py.File(path, "r", locking=False) as file:
         card = Card.model_validate_json(file["card"][()])
-        return Embeddings(file["rows"][:], file["embeddings"][:], card)
+        mirrored = file["mirrored"][:] if "mirrored" in file else None
+        return Embeddings(file["rows"][:], file["embeddings"][:], card, mirrored)

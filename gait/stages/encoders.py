@@ -17,6 +17,7 @@ from gait.stages.job import Job
 from gait.stages.subjects import Splitting, lineage, require_unseen
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
+from gait.training.direction import mirror_some
 from gait.training.inference import infer, require_spread
 from gait.training.inputs import ClipInputs, GeiInputs, Inputs
 from gait.training.loop import Schedule, Task, seed_everything, train
@@ -44,6 +45,7 @@ def train_encoder(
     seed: int,
     precision: Precision,
     changes: list[str],
+    any_direction: bool = False,
 ) -> None:
     """A triplet loss and a cosine softmax for each part. The last epoch is kept."""
     data, compute = open_store(store), choose_compute(precision)
@@ -77,6 +79,7 @@ def train_encoder(
         return ((inputs(part, rng), compute.send(labels[part])) for part in sampler.batches(rng))
 
     def loss(images: Tensor, labels: Tensor) -> Tensor:
+        images = mirror_some(images) if any_direction else images
         embeddings = trained(augment(images, settings.augmentation, settings.coats))
         triplets = triplet_loss(embeddings, labels, settings.margin, sampler.per_subject - 1)
         return triplets + settings.softmax_weight * softmax(embeddings, labels)
@@ -90,10 +93,14 @@ def train_encoder(
         WARM_UP,
         1 - WARM_UP,
     )
-    task = Task(nn.ModuleList([trained, softmax]), batches, loss)
-    history = train(task, schedule, (seed, model), compute, job.resume)
     spread_out = np.arange(len(rows))[:: len(rows) // 64 + 1]
-    require_spread(infer(Embedder(trained).encode, inputs, spread_out))
+    task = Task(
+        nn.ModuleList([trained, softmax]),
+        batches,
+        loss,
+        check=lambda: require_spread(infer(Embedder(trained).encode, inputs, spread_out)),
+    )
+    history = train(task, schedule, (seed, model), compute, job.resume)
 
     card = Card(
         model=model,

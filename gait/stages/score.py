@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import Any
 
+from gait.data.alignment import mirrored
 from gait.data.splits import Split
 from gait.data.store import Store, open_store
 from gait.evaluation import suites
-from gait.evaluation.comparers import Comparer, by_embedding, by_pixels
-from gait.evaluation.protocols import same_condition_probe_sets
+from gait.evaluation.comparers import Comparer, by_pixels
+from gait.evaluation.protocols import describe_gallery, same_condition_probe_sets
 from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.suites import Fusion
 from gait.models.card import Card
 from gait.models.model_file import load_networks
-from gait.stages.embed import fuser
+from gait.stages.embed import comparer
 from gait.stages.embedding_file import read_embeddings
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
@@ -41,7 +42,7 @@ def score_model(
         network = networks["re_embedder"]
     require_unseen(card, data, split)
     views = tuple(data.labels("view"))
-    compare = by_embedding(fuser(embedded, network), len(views))
+    compare = comparer(embedded, network, len(views))
 
     score_set = ScoreSet(
         facts=score_facts(model, card, data, split.scored_name, split.scored, split.note)
@@ -70,10 +71,12 @@ def score_pixels(
     paper_tables: bool,
     source: str,
     everyone: bool,
+    any_direction: bool = False,
 ) -> None:
     """`everyone` follows the model that the paper's tables set beside the control."""
     data = open_store(store)
-    split, compare = splitting.of(data), by_pixels(data.geis, len(data.labels("view")))
+    split, views = splitting.of(data), len(data.labels("view"))
+    compare = by_pixels(data.geis, views, mirrored if any_direction else None)
     score_set = ScoreSet(
         facts=score_facts("pixels", None, data, split.scored_name, split.scored, split.note)
     )
@@ -96,6 +99,8 @@ def _score(
         splitting.probe_sets(data, splitting.of(data).scored),
         tuple(data.labels("view")),
     )
+    scored = data.of_subjects(splitting.of(data).scored)
+    score_set.facts["gallery"] = describe_gallery(scored, splitting.gallery)
     if single:
         suites.score_single_views(score_set, probe_sets, views, compare)
     suites.score_fused_views(score_set, probe_sets, views, compare, fusion)

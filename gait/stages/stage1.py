@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from torch import nn
+from torch import Tensor, nn
 
 from gait.config.settings import Precision, Stage1Step
 from gait.data.store import Store, open_store
@@ -18,6 +18,7 @@ from gait.stages.job import Job
 from gait.stages.subjects import Splitting, lineage
 from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
 from gait.training.device import Compute, choose_compute
+from gait.training.direction import mirror_some
 from gait.training.inference import infer
 from gait.training.inputs import GeiInputs
 from gait.training.loop import Task, seed_everything, train
@@ -43,6 +44,7 @@ def train_step(
     splitting: Splitting,
     seed: int,
     precision: Precision,
+    any_direction: bool = False,
 ) -> None:
     """Train on `views` from the step before, and keep the epoch that validates best."""
     data, compute = open_store(store), choose_compute(precision)
@@ -78,15 +80,12 @@ def train_step(
         return _embed(network, data, rows[:, 0], compute)
 
     validate = validator(split.validation, views)
-    task = Task(
-        network,
-        batches,
-        lambda geis, labels: triplet_loss(
-            network(geis), labels, settings.margin, sampler.per_subject - 1
-        ),
-        lambda: validate(embed),
-        keep_best=True,
-    )
+
+    def loss(geis: Tensor, labels: Tensor) -> Tensor:
+        embeddings = network(mirror_some(geis) if any_direction else geis)
+        return triplet_loss(embeddings, labels, settings.margin, sampler.per_subject - 1)
+
+    task = Task(network, batches, loss, lambda: validate(embed), keep_best=True)
     schedule = step_schedule(settings, int(in_step.sum()), sampler.batch_size, len(views))
     history = train(task, schedule, (seed, "stage1", number), compute, job.resume)
 

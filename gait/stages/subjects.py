@@ -1,11 +1,15 @@
 """Who takes part in a job, and the record of whom a model has seen."""
 
 import pkgutil
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
 
 from gait.config.settings import Section
-from gait.data.splits import Split, split_subjects
+from gait.data.splits import LEAST_IN_A_PART, Split, split_subjects
 from gait.data.store import Store
+from gait.datasets import LAYOUTS
 from gait.errors import GaitError, some
 from gait.evaluation.protocols import ProbeSet, standard_probe_sets
 from gait.models.card import Card, Lineage
@@ -19,15 +23,39 @@ class Splitting(Section):
     gallery: tuple[str, ...] = ()
 
     def of(self, store: Store) -> Split:
-        return split_subjects(pkgutil.resolve_name(self.rule), store.labels("subject"), self.tuning)
+        rule = pkgutil.resolve_name(self.rule)
+        return _without_copies(split_subjects(rule, store.labels("subject"), self.tuning), store)
 
     def probe_sets(self, store: Store, subjects: tuple[str, ...]) -> list[ProbeSet]:
         return standard_probe_sets(store.of_subjects(subjects), self.gallery)
 
 
-def _fingerprints(store: Store, subjects: Iterable[str]) -> dict[str, str]:
-    least = store.of_subjects(tuple(subjects)).groupby("subject").fingerprint.min()
-    return {str(subject): f"{int(value):016x}" for subject, value in least.items()}
+def _without_copies(split: Split, store: Store) -> Split:
+    """Whoever has a walk of a training subject is that subject, whatever their name."""
+    index = store.index[store.index.fingerprint.duplicated(keep=False)]
+    known = index.subject.isin(split.train + (() if split.tuning else split.validation))
+    copying = {*index.subject[index.fingerprint.isin(index.fingerprint[known])]}
+    if not (copies := [subject for subject in split.scored if subject in copying]):
+        return split
+    kept = tuple(subject for subject in split.scored if subject not in copying)
+    if len(kept) < LEAST_IN_A_PART:
+        raise GaitError(
+            f"The {split.scored_name} subjects {some(copies, 6)} have walks that copy a training "
+            "subject's, which leaves too few to score. `gait inspect` lists identical walks."
+        )
+    note = f"without {some(copies, 6)}, whose walks copy a training subject's"
+    split = replace(split, note="; ".join(filter(None, [split.note, note])))
+    return replace(split, validation=kept) if split.tuning else replace(split, test=kept)
+
+
+@lru_cache(maxsize=4)
+def _fingerprints(store: Store, subjects: tuple[str, ...]) -> dict[str, str]:
+    index, found = store.of_subjects(subjects), defaultdict[str, str](str)
+    for subject, fingerprint in zip(
+        index.subject.tolist(), index.fingerprint.tolist(), strict=True
+    ):
+        found[subject] += f"{fingerprint:016x}"
+    return dict(found)
 
 
 def lineage(
@@ -38,24 +66,45 @@ def lineage(
         dataset=store.dataset,
         simulated=store.simulated,
         digest=store.digest,
-        trained=_fingerprints(store, trained),
-        selected=_fingerprints(store, selected),
+        trained=_fingerprints(store, tuple(trained)),
+        selected=_fingerprints(store, tuple(selected)),
+        has_every_walk=True,
     )
     return [*(data for data in (earlier.lineage if earlier else []) if data != ours), ours]
 
 
 def seen_subjects(card: Card, store: Store, count_selection: bool = True) -> set[str]:
-    """The store's subjects that shaped the model: by name in the same data set, else by content."""
+    """The store's subjects that shaped the model: by any walk that it knows, and by name.
+
+    Names count where they mean the same people: in an official data set, and in one where a known
+    walk is still under its name. A model that remembers one walk a subject cannot show that, and
+    so takes all names for the same people.
+    """
     seen: set[str] = set()
+    walks = list(zip(store.index.subject.tolist(), store.index.fingerprint.tolist(), strict=True))
     for data in card.lineage:
         known = data.trained | (data.selected if count_selection else {})
-        if (data.dataset, data.simulated) == (store.dataset, store.simulated):
-            seen |= known.keys() & set(store.index.subject.unique())
-        prints = {int(fingerprint, 16) for fingerprint in known.values()}
-        seen.update(
-            store.index.subject[[value in prints for value in store.index.fingerprint.tolist()]]
-        )
+        owners = {
+            int(prints[at : at + 16], 16): name
+            for name, prints in known.items()
+            for at in range(0, len(prints), 16)
+        }
+        found = {(subject, owners[walk]) for subject, walk in walks if walk in owners}
+        seen |= {subject for subject, _ in found}
+        is_same_kind = (data.dataset, data.simulated) == (store.dataset, store.simulated)
+        is_official = data.dataset in LAYOUTS and not data.simulated
+        if any(now == then for now, then in found) or (
+            is_same_kind and (is_official or not data.has_every_walk)
+        ):
+            seen |= known.keys() & {subject for subject, _ in walks}
     return seen
+
+
+def namesakes(card: Card, store: Store, subjects: Iterable[str]) -> list[str]:
+    """Those of `subjects` who share only a name with one that the model knows from like data."""
+    alike = [data for data in card.lineage if data.dataset == store.dataset]
+    names = {name for data in alike for name in data.trained | data.selected}
+    return [subject for subject in subjects if subject in names]
 
 
 def require_unseen(card: Card, store: Store, split: Split) -> None:

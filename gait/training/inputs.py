@@ -1,9 +1,12 @@
 """Stored pictures as networks take them, in training and in use alike."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
 
+from gait.models.card import Card
 from gait.training.device import Compute, DeviceArray
 
 CLIP_FRAMES = 3
@@ -52,3 +55,14 @@ class ClipInputs:
 
 
 Inputs = GeiInputs | ClipInputs
+
+
+def inputs_for(
+    card: Card, geis: np.ndarray, frames: Callable[[], list[np.ndarray]], compute: Compute
+) -> Inputs:
+    """Some walks as a trained model takes them. `frames` gives each one's, if they are needed."""
+    if card.inputs == "gei":
+        return GeiInputs(geis, compute)
+    walks = frames()
+    counts = np.array([len(walk) for walk in walks])
+    return ClipInputs(np.concatenate(walks), counts, card.clips, card.width, compute)

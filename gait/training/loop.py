@@ -23,13 +23,17 @@ SECONDS_BETWEEN_SAVES = 5.0
 
 @dataclass(frozen=True)
 class Task:
-    """`network` holds all that is trained; `validate` returns (score, tie-breaking loss)."""
+    """`network` holds all that is trained.
+
+    After each epoch `check` may stop the training, and `validate` gives (score, tie-breaking loss).
+    """
 
     network: nn.Module
     batches: Callable[[np.random.Generator], Iterator[Batch]]
     loss: Callable[..., Tensor]
     validate: Callable[[], tuple[float, float]] | None = None
     keep_best: bool = False
+    check: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,7 @@ def train(
         _require_finite(history.losses, compute)
 
         network.eval()
+        task.check()
         if task.validate:
             score, validation_loss = task.validate()
             history.scores.append(score)
