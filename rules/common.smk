@@ -96,8 +96,7 @@ def command():
     dag = workflow.dag
     targets = {each.name for each in dag.targetrules} | {*map(str, dag.targetfiles)}
     selection = Selection(plan, targets, graph, machine(), score_path)
-    stores = {name: Path(store_of(source)) for name, source in plan.sources.items()}
-    return Command(plan, selection, graph, machine(), stores)
+    return Command(plan, selection, graph, machine())
 
 
 @plain_errors()

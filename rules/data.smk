@@ -24,7 +24,7 @@ rule simulate_dataset:
 rule preprocess_source:
     """Align a source into a store, at its usual height or at that of a model."""
     input:
-        source=lambda w: [] if source_of(w).path else simulated(source_of(w)),
+        source=simulated_source,
     output:
         store=RUN / "data/{store}.h5",
         skipped=RUN / "data/{store}.skipped.csv",

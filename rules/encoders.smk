@@ -24,7 +24,7 @@ rule train_encoder:
             previous=plan.initial(w.model),
             settings=plan.settings(w.model).only(EncoderTraining),
             splitting=plan.splitting(plan.training_set(w.model), gallery=()),
-            any_direction=plan.training_set(w.model).dataset.any_direction,
+            any_direction=plan.training_set(w.model).dataset.any_direction or None,
             changes=plan.changes(ENCODERS[w.model].section),
             **plan.settings(w.model).model_dump(include={"clips", "test_clips"}),
             **plan.training(w.repeat),

@@ -50,8 +50,9 @@ def preparation_of(wildcards):
     return Preparation(source.layout, height, source.keeps_frames, plan.config.data.most_bad_share)
 
 
-def simulated(source):
-    return file_of(rules.simulate_dataset.output.folder, dataset=source.name)
+def simulated_source(wildcards):
+    pattern, source = rules.simulate_dataset.output.folder, source_of(wildcards)
+    return [] if source.path else file_of(pattern, dataset=source.name)
 
 
 def training_store(model):
@@ -150,9 +151,13 @@ def item_of(wildcards):
 
 
 def item_path(item):
-    if item.is_figure:
-        return file_of(rules.draw_figure.output.png, figure=item.name)
-    return file_of(rules.make_table.output.csv, table=item.name)
+    pattern = rules.draw_figure.output.png if item.is_figure else rules.make_table.output.csv
+    return file_of(pattern, figure=item.name, table=item.name)
+
+
+def scores_of(wildcards):
+    """Those of a table or a figure, and else all that the command shows."""
+    return [*map(score_path, (item_of(wildcards) if wildcards else command().selection).scores)]
 
 
 def model_files(model, repeats):

@@ -1,7 +1,7 @@
 rule join_scores:
     """Join the scores of the models that this command makes, and of those that are finished."""
     input:
-        scores=planned(lambda w: [*map(score_path, command().selection.scores)]),
+        scores=planned(scores_of),
     output:
         joined=RUN / "scores.csv",
     log:
@@ -17,7 +17,7 @@ rule join_scores:
 rule make_table:
     """One table, as CSV, Markdown, LaTeX and HTML. The papers' are in workflow/scripts."""
     input:
-        scores=planned(lambda w: [*map(score_path, item_of(w).scores)]),
+        scores=planned(scores_of),
     output:
         csv=RUN / "tables/{table}.csv",
         markdown=RUN / "tables/{table}.md",
@@ -36,7 +36,7 @@ rule make_table:
 rule draw_figure:
     """One figure, as PNG and PDF. The papers' are in workflow/scripts."""
     input:
-        scores=planned(lambda w: [*map(score_path, item_of(w).scores)]),
+        scores=planned(scores_of),
         store=lambda w: [store_of(source) for source in [item_of(w).pictures_of] if source],
     output:
         png=report(RUN / "figures/{figure}.png", category="Figures"),
@@ -57,7 +57,7 @@ rule write_report:
     """One page with every table and figure, and where they came from."""
     input:
         items_shown=planned(lambda w: [*map(item_path, command().selection.items)]),
-        scores=lambda w: [*map(score_path, command().selection.scores)],
+        scores=planned(scores_of),
     output:
         page=RUN / "report.html",
     log:
@@ -70,11 +70,7 @@ rule write_report:
             depends_on=wording_digest(),
             run=RUN.name,
             config=plan.config.model_dump(exclude={*DATASETS, *NOT_REPORTED}),
-            left_out={
-                model: command().selection.lacks(model) or "was not asked for"
-                for model in MODELS
-                if model not in command().selection.shown
-            },
+            left_out=command().selection.absent,
         ),
     run:
         execute(output, threads, resources)

@@ -19,7 +19,7 @@ rule train_stage1_step:
             "stage1:train_step",
             section="stage1",
             model=w.chain,
-            any_direction=plan.training_set(w.chain).dataset.any_direction,
+            any_direction=plan.training_set(w.chain).dataset.any_direction or None,
             settings=plan.config.stage1.only(Stage1Step),
             **step_settings(w),
         ),

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from gait.data.store import open_store
-from gait.errors import GaitError, some
+from gait.errors import some
 from gait.files import write_text
 from gait.planning.run import Run
 from gait.planning.selection import Selection
@@ -36,9 +35,8 @@ def list_jobs(machine: Machine, reasons: dict[PlannedJob, Reason], linked: int) 
         print(f"{linked} result(s) would be linked back from the cache.")
     if any(reason.only_code and job.trains for job, reason in reasons.items()):
         print(KEEP_OLD_RESULTS)
-    print(
-        f"{len(reasons)} job(s), {_cost(machine, reasons)}." if reasons else "Nothing to be done."
-    )
+    total = f"{len(reasons)} job(s), {_cost(machine, reasons)}."
+    print(total if reasons else "Nothing to be done.")
 
 
 def announce(
@@ -64,20 +62,12 @@ def announce(
         log.info(f"  The old results stay in the cache. {KEEP_OLD_RESULTS}")
 
 
-def write_config(run: Run, stores: dict[str, Path]) -> None:
-    digests = {name: _store_digest(path) for name, path in stores.items()}
-    record = yaml.safe_dump({"machine": describe_machine(), "data_digests": digests})
+def write_config(run: Run) -> None:
+    record = yaml.safe_dump({"machine": describe_machine()})
     # As comments, so that the file can be passed back as --configfile.
     comments = "".join(f"# {line}\n" for line in record.splitlines())
     settings = run.config.model_dump(mode="json", exclude={"ignore_code_changes"})
     write_text(run.root / "config.yaml", comments + yaml.safe_dump(settings, sort_keys=False))
-
-
-def _store_digest(path: Path) -> str | None:
-    try:
-        return open_store(path).digest
-    except GaitError:  # not made yet, or about to be made again
-        return None
 
 
 def conclude(run: Run, selection: Selection, graph: Graph, scores: list[Path]) -> None:
@@ -96,13 +86,7 @@ def conclude(run: Run, selection: Selection, graph: Graph, scores: list[Path]) -
     for model in MODELS:
         if scores and model not in selection.shown and selection.was_scored(model):
             log.info(f"Not shown: {model}, which was trained under other settings, data or code.")
-    patterns = (
-        "report.html",
-        "scores.csv",
-        "tables/*.csv",
-        "figures/*.png",
-        "models/*.safetensors",
-    )
+    patterns = ("report.html", "scores.csv", "tables/*.csv", "figures/*.png", "models/[!.]*")
     found = {path: is_current(path) for each in patterns for path in sorted(root.glob(each))}
     current = dict.fromkeys(path.relative_to(root).parts[0] for path in found if found[path])
     folders = [name for name in ("checkpoints", "data") if (root / name).exists()]

@@ -17,17 +17,8 @@ from gait.runtime.session import Session
 
 
 class Command:
-    """`stores` tells where each data set's store lies."""
-
-    def __init__(
-        self,
-        run: Run,
-        selection: Selection,
-        graph: Graph,
-        machine: Machine,
-        stores: dict[str, Path],
-    ) -> None:
-        self._run, self._graph, self._stores = run, graph, stores
+    def __init__(self, run: Run, selection: Selection, graph: Graph, machine: Machine) -> None:
+        self._run, self._graph = run, graph
         self.selection, self.machine = selection, machine
         self.session = Session(graph, machine.gpus)
         self._scores: list[Path] = []
@@ -50,14 +41,14 @@ class Command:
             job: Reason("forced") if job in again else why(graph, job, running) for job in running
         }
         if mode == "dry_run":
-            waiting = [job for job in jobs if job not in running and not job.temporary]
-            linked = sum(not graph.in_place(job, graph.result(job)) for job in waiting)
+            waiting = [(job, graph.result(job)) for job in jobs if job not in running]
+            linked = sum(graph.has_files(*each) and not graph.in_place(*each) for each in waiting)
             announcing.list_jobs(self.machine, reasons, linked)
         elif mode == "run":
             joins = [job for job in jobs if job.kind == "join_scores"]
             self._scores = [path for job in joins for path in job.reads["scores"]]
             remember(run.sources, run.encoder, run.root)
-            announcing.write_config(run, self._stores)
+            announcing.write_config(run)
             if running:
                 announcing.announce(run, self.selection, self.machine, reasons)
             self.session.open(paths, running, again)
@@ -71,7 +62,6 @@ class Command:
         if self._is_open:
             self._is_open = False
             self.session.close()
-            announcing.write_config(self._run, self._stores)
             scores = [path for path in self._scores if self._graph.is_current(path)]
             announcing.conclude(self._run, self.selection, self._graph, scores)
             self._graph.digests.save()

@@ -53,7 +53,7 @@ class Selection:
             not self._named and any(map(_REPORTING.fullmatch, targets))
         )
 
-    def lacks(self, model: str) -> str:
+    def lacks(self, model: str, only_to_show: bool = False) -> str:
         """Why the data does not allow a model, or nothing if it does."""
         run = self._run
         if model == "smvit":
@@ -61,7 +61,8 @@ class Selection:
         if not run.config.training_set("parts"):
             return "needs a data set to train on"
         source, encoder = run.training_set(model), ENCODERS.get(model)
-        if encoder and not (encoder.networks or run.encoder):
+        named = run.encoder if only_to_show else run.config.encoder
+        if encoder and not (encoder.networks or named):
             return "needs encoder=FILE.py:CLASS"
         if encoder and encoder.inputs != "gei" and not source.survey.frames:
             return f"needs silhouette frames, and {source.name} holds only GEIs"
@@ -86,8 +87,6 @@ class Selection:
         run = self._run
         if (reason := self.lacks(model)) or model in self._named:
             return reason
-        if model in ENCODERS and not (ENCODERS[model].networks or run.config.encoder):
-            return "needs encoder=FILE.py:CLASS"
         if run.initial_card and run.initial_card.model in (model, encoder_of(model)):
             return ""
         if model not in (*ENCODERS, "smvit") and not run.training_set(model).dataset.in_papers:
@@ -108,14 +107,14 @@ class Selection:
         return [model for model in MODELS if model in self._named or not self.left_out(model)]
 
     def was_scored(self, model: str, repeat: str = "") -> bool:
-        if self.lacks(model):
+        if self.lacks(model, only_to_show=True):
             return False
-        files = [
-            each for each in closed_scores(self._run, model, [repeat]) if each.model != "pixels"
-        ]
-        return any(record_path(self._run.root, self._path(each)).exists() for each in files)
+        own = (each for each in closed_scores(self._run, model, [repeat]) if each.model != "pixels")
+        return any(record_path(self._run.root, self._path(each)).exists() for each in own)
 
     def _is_finished(self, model: str, repeat: str) -> bool:
+        if not self.was_scored(model, repeat):
+            return False
         try:
             self._run.user_code(model)
         except GaitError:  # the encoder was since moved or broken
@@ -132,11 +131,13 @@ class Selection:
             if model in self.made:
                 self.require(model, model)
             else:
-                repeats = [
-                    r for r in repeats if self.was_scored(model, r) and self._is_finished(model, r)
-                ]
+                repeats = [repeat for repeat in repeats if self._is_finished(model, repeat)]
             shown |= {model: repeats} if repeats else {}
         return shown
+
+    @property
+    def absent(self) -> dict[str, str]:
+        return {m: self.lacks(m) or "was not asked for" for m in MODELS if m not in self.shown}
 
     @property
     def scores(self) -> list[ScoreFile]:
@@ -144,9 +145,7 @@ class Selection:
             reasons = "".join(f"\n  {model} {self.left_out(model)}." for model in MODELS)
             raise GaitError(f"Nothing can run on {some(self._run.sources)} by default:{reasons}")
         shown = self.shown.items()
-        closed = [
-            each for model, repeats in shown for each in closed_scores(self._run, model, repeats)
-        ]
+        closed = [each for both in shown for each in closed_scores(self._run, *both)]
         return [*dict.fromkeys(closed), *(each for both in shown for each in open_scores(*both))]
 
     @cached_property
