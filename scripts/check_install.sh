@@ -27,6 +27,6 @@ awk '/^```sh$/ {inside = 1; next} /^```$/ {inside = 0} inside' "$checkout/docs/t
 bash -ex ../tutorial.sh 2>../errors.log | tee ../output.log || { tail -n 40 ../errors.log && exit 1; }
 
 test -s results/demo/report.html
-grep -q '^match: walker001' ../output.log
+grep -q '^match: walker003' ../output.log
 grep -q '^unknown' ../output.log
 echo "The demo and the tutorial work from the $1 install."
