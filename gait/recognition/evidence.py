@@ -24,12 +24,12 @@ class CalibrationReport:
     false_rejects: float | None
 
 
-def _probes(owners: np.ndarray) -> np.ndarray:
+def _in_turns(owners: np.ndarray, most: int) -> np.ndarray:
     """Rows that take the people in turns, so that whoever has many walks does not outweigh."""
     shuffled = np.random.default_rng(0).permutation(len(owners))
     order = shuffled[np.argsort(owners[shuffled], kind="stable")]
     turn = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-    return order[np.argsort(turn, kind="stable")[:MOST_PROBES]]
+    return order[np.argsort(turn, kind="stable")[:most]]
 
 
 def fit_strangers(embeddings: np.ndarray, owners: np.ndarray, prior: float) -> Strangers:
@@ -38,16 +38,16 @@ def fit_strangers(embeddings: np.ndarray, owners: np.ndarray, prior: float) -> S
     people = np.random.default_rng(0).permutation(len(counts))[:MOST_PEOPLE]
     people = np.sort(people[: max(LEAST_PEOPLE, np.sum(counts[people].cumsum() <= MOST_WALKS))])
     rows = np.flatnonzero(np.isin(owners, people))
-    sample = embeddings if len(rows) == len(owners) else embeddings[rows]
-    owners = np.searchsorted(people, owners[rows])
-    probes = _probes(owners)
+    rows = rows[np.sort(_in_turns(owners[rows], MOST_WALKS))]
+    sample, owners = embeddings[rows], np.searchsorted(people, owners[rows])
+    probes = _in_turns(owners, MOST_PROBES)
     return Strangers.fit(best_per_person(sample[probes] @ sample.T, owners), owners[probes], prior)
 
 
 def try_rate(
     embeddings: np.ndarray, owners: np.ndarray, strangers: Strangers, rate: float
 ) -> CalibrationReport:
-    probes, people = _probes(owners), int(owners.max()) + 1
+    probes, people = _in_turns(owners, MOST_PROBES), int(owners.max()) + 1
     scores = embeddings[probes] @ embeddings.T
     scores[np.arange(len(probes)), probes] = -1
     scores, is_own = best_per_person(scores, owners), owners[probes, None] == np.arange(people)
