@@ -59,6 +59,7 @@ stage2:
 smvit:
   views: # by default all; 90 is always trained
   splits: [frame_split, walk_split]
+  variants: [base, t]
   ablation: false # true also trains T without the view factor
   class_weights: unit # or balanced
   learning_rate: 1.0e-3

@@ -135,12 +135,14 @@ rule score_frame_pixels:
 
 
 rule package_smvit:
-    """Join the extractor, the factors and T's classifiers of the first split in one model file."""
+    """Join the extractor, the factors and the first split's classifiers: T's, or else Base's."""
     input:
         extractor=lambda w: extractor_of(w, FIRST_SPLIT),
         reference_mean=lambda w: mean_of(w, FIRST_SPLIT, smvit.reference),
         means=lambda w: [mean_of(w, FIRST_SPLIT, view) for view in smvit.views],
-        classifiers=lambda w: [classifier_of(w, FIRST_SPLIT, "smvit_t", v) for v in smvit.views],
+        classifiers=lambda w: [
+            classifier_of(w, FIRST_SPLIT, smvit.packaged, v) for v in smvit.views
+        ],
     output:
         model_file=RUN / "models/smvit{repeat}.safetensors",
     log:

@@ -175,3 +175,12 @@ def test_the_model_file_alone_classifies_as_the_workflow_did(casia_run, files, s
     ]
     assert [answer["subject"] for answer in answers] == [f"{label + 1:03}" for label in named]
     assert "has no view 18" in gait("classify", paths[0], "--view", 18, "--model", model).error
+
+
+def test_one_variant_alone_is_trained_shown_and_packaged(casia_run, tmp_path):
+    project = casia_run.copied_to(tmp_path / "copy")
+    jobs = project.ran(
+        "smvit", smvit={"variants": "base", "ablation": False, "splits": "frame_split"}
+    )
+    assert not trainings(jobs) and "package/smvit" in jobs
+    assert set(project.scores().model) == {"pixels", "smvit_base"}

@@ -92,6 +92,10 @@ class Smvit(SmvitTraining):
         "frame_split",
         "walk_split",
     )
+    variants: Annotated[tuple[Literal["base", "t"], ...], OneOrMore, Field(min_length=1)] = (
+        "base",
+        "t",
+    )
     ablation: bool = False
 
 

@@ -9,7 +9,7 @@ from gait.planning.sources import Source
 from gait.training import curricula
 
 # These choose what runs, and change no network.
-_CHOICES = ("smvit.views", "smvit.splits", "smvit.ablation")
+_CHOICES = ("smvit.views", "smvit.splits", "smvit.variants", "smvit.ablation")
 
 
 class Smvit:
@@ -17,8 +17,9 @@ class Smvit:
 
     def __init__(self, run: Run) -> None:
         self._run, self.settings = run, run.config.smvit
-        ablation = ["smvit_t_no_factor"] if self.settings.ablation else []
-        self.variants = ["smvit_base", "smvit_t", *ablation]
+        self.variants = [f"smvit_{name}" for name in sorted({*self.settings.variants})]
+        self.packaged = self.variants[-1]
+        self.variants += ["smvit_t_no_factor"] if self.settings.ablation else []
         self.views: list[str] = []
         if "casia_b" in run.sources:
             self.source = run.sources["casia_b"]
