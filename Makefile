@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint envs/constraints.txt --editable
 
-.PHONY: run test lint format bench check-wheel check-restarts check-slurm
+.PHONY: run test lint format bench check-gpu check-wheel check-restarts check-slurm
 
 run: $(VENV)/installed
 	$(BIN)/snakemake $(ARGS)
@@ -30,6 +30,11 @@ bench: $(VENV)/installed
 check-wheel: $(VENV)/installed-for-tests
 	bash scripts/check_install.sh wheel
 
+check-gpu: $(VENV)/installed-for-tests
+	@$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "There is no GPU that PyTorch can use, so nothing was checked.")'
+	$(BIN)/pytest tests/test_gpu.py tests/test_training.py
+	$(BIN)/python -m benchmarks training --out gpu-check.json
+
 check-restarts: $(VENV)/installed
 	$(BIN)/python scripts/check_restarts.py
 
@@ -42,9 +47,11 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml envs/constraints.txt | $(BIN)/pip
+	@$(BIN)/python scripts/install_torch.py $(TORCH)
 	$(INSTALL) .
 	touch $@
 
 $(VENV)/installed-for-tests: pyproject.toml envs/constraints.txt | $(BIN)/pip
+	@$(BIN)/python scripts/install_torch.py $(TORCH)
 	$(INSTALL) '.[test]'
 	touch $@ $(VENV)/installed

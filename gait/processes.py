@@ -1,13 +1,16 @@
-"""Child processes that never outlive their parent, and a parallel map on them."""
+"""The cores, child processes that never outlive their parent, and a parallel map on them."""
 
 import multiprocessing
 import os
+import platform
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from gait.errors import GaitError
@@ -20,6 +23,22 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@cache
+def _cpu_facts() -> dict[str, str]:
+    """Linux's, of the first core."""
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().partition("\n\n")[0].splitlines() if listing.exists() else []
+    return {name.strip(): fact.strip() for name, _, fact in (each.partition(":") for each in lines)}
+
+
+def cpu_name() -> str:
+    return _cpu_facts().get("model name") or platform.processor() or platform.machine()
+
+
+def cpu_has(feature: str) -> bool:
+    return feature in _cpu_facts().get("flags", "").split()
 
 
 def follow_parent() -> None:
@@ -42,6 +61,7 @@ def parallel_map(
     if processes <= 1:
         yield from map(function, items)
         return
+    others = {*multiprocessing.active_children()}
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), follow_parent)
     waiting: deque[Future[Result]] = deque()
     try:
@@ -56,6 +76,6 @@ def parallel_map(
         raise GaitError("A helper process was killed. Run the same command to carry on.") from None
     finally:
         # After an error nobody should wait for an archive that takes an hour to read.
-        for process in (pool._processes or {}).values():
+        for process in {*multiprocessing.active_children()} - others:
             process.kill()
         pool.shutdown(cancel_futures=True)

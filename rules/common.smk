@@ -77,13 +77,14 @@ graph = Graph(RUN, job_making, plan.config.ignore_code_changes)
 @cache
 def machine():
     """Snakemake knows its executor and its targets only after it has read the rules."""
-    gpus, limit = visible_gpus(), workflow.global_resources.get("gpu")
-    if workflow.remote_exec or (workflow.executor_plugin and workflow.non_local_exec):
-        return Machine(1, [], is_cluster=True)
-    gpus = gpus[: None if limit is None else limit.value]
+    cores, limit = workflow.resource_settings.cores, workflow.global_resources.get("gpu")
+    # In a dry run, only a cluster's executor leaves the cores open.
+    if workflow.executor_plugin and (workflow.remote_exec or workflow.non_local_exec or not cores):
+        return Machine(1, [], is_cluster=True, cluster_has_gpus=limit is None or limit.value > 0)
+    gpus = visible_gpus()[: None if limit is None else limit.value]
     if gpus:  # or jobs that wait for a GPU would hold cores
         workflow.register_resource("gpu", len(gpus))
-    return Machine(workflow.resource_settings.cores or 1, gpus)
+    return Machine(cores or 1, gpus)
 
 
 def share(kind):
@@ -152,6 +153,6 @@ def plan_before_any_job():
 
 def execute(output, threads, resources):
     """Make the job's call on a warm worker, or link its result back from the cache."""
-    job, on_gpu = graph.job(Path(output[0])), bool(resources.get("gpu"))
+    job, on_gpu = graph.job(Path(output[0])), bool(resources.get("gpu")) and machine().has_gpus
     if failure := command().session.execute(job, machine().threads(threads), on_gpu):
         raise WorkflowError(failure)

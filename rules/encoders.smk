@@ -11,7 +11,7 @@ rule train_encoder:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=16000,
+        mem_mb=lambda w: estimates.encoder_megabytes(plan, w.model),
         runtime=720,
     params:
         call=lambda w: Call(

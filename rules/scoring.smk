@@ -12,7 +12,7 @@ rule embed_store:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=16000,
+        mem_mb=lambda w: estimates.encoder_megabytes(plan, w.model),
         runtime=120,
     params:
         call=lambda w: Call(

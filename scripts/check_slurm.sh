@@ -35,7 +35,7 @@ MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
-# The node claims what the rules ask for. Its GPU is a name only, so jobs run on the CPU.
+# The node claims what the rules ask for. Its GPU is a name only, which no job can use.
 SlurmdParameters=config_overrides
 GresTypes=gpu
 NodeName=$node NodeAddr=127.0.0.1 CPUs=8 RealMemory=32000 Gres=gpu:1
@@ -66,9 +66,16 @@ for _ in $(seq 30); do
 done
 
 gait simulate walkers --subjects 10 --frames 6
-timeout 900 gait run --slurm parts_gei --seconds-between-status-checks 2 \
-  --config own=walkers layout='{subject}/{view}_{walk}/*.png' parts_gei='{batches: 20, channels: 8}' \
-  2>&1 | tee run.log
+run() {
+  timeout 900 gait run --slurm parts_gei --seconds-between-status-checks 2 "$@" \
+    --config own=walkers layout='{subject}/{view}_{walk}/*.png' parts_gei='{batches: 20, channels: 8}' \
+    2>&1 | tee run.log
+}
+if run; then
+  echo "A job that was given a GPU trained without one." && exit 1
+fi
+grep -q 'it was given a GPU' results/main/logs/train/parts_gei.log
+run --resources gpu=0
 
 test -s results/main/models/parts_gei.safetensors
 echo "$(scontrol show jobs | grep -c JobState=COMPLETED) jobs finished under $(sinfo --version)."

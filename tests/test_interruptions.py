@@ -25,9 +25,11 @@ from tests.running import Project, gait, wait_for
 SCORES = "results/main/scores/stage1/own.csv"
 
 
-def request(files, stage, **arguments):
+def request(files, stage, on_gpu=False, **arguments):
     log, benchmark = files.with_suffix(".log"), files.with_suffix(".tsv")
-    return dispatch.Request(files.name, stage, arguments, "parts_clips", Job(), log, benchmark)
+    return dispatch.Request(
+        files.name, stage, arguments, "parts_clips", Job(), log, benchmark, on_gpu
+    )
 
 
 def test_the_same_command_carries_on_after_any_kill(own_run, tmp_path):
@@ -114,17 +116,20 @@ def meet(job, *, folder, megabytes=0):
 
 
 meet_again = meet
+if os.environ.get("GAIT_TEST_PRETENDS_GPUS"):  # in the workers of the test below
+    dispatch._require_gpu = lambda: None
 
 
 def test_cpu_jobs_run_beside_gpu_jobs_and_each_has_its_own_benchmark(tmp_path, monkeypatch):
     monkeypatch.setattr(hardware, "_installed_gpus", lambda: ["T4"] * 4)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "gpu3,gpu1,-1,gpu0")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,1,-1,0")
+    monkeypatch.setenv("GAIT_TEST_PRETENDS_GPUS", "1")
     workers = Workers(hardware.visible_gpus())
 
     def run(number, on_gpu, megabytes=0, stage="meet"):
         arguments = {"folder": str(tmp_path), "megabytes": megabytes}
-        job = request(tmp_path / f"{number}", f"{__name__}:{stage}", **arguments)
-        return workers.run(job, on_gpu, print)
+        job = request(tmp_path / f"{number}", f"{__name__}:{stage}", on_gpu, **arguments)
+        return workers.run(job, print)
 
     with ThreadPoolExecutor(5) as pool:
         assert not any(
@@ -132,9 +137,32 @@ def test_cpu_jobs_run_beside_gpu_jobs_and_each_has_its_own_benchmark(tmp_path, m
         )
     assert run(5, False, stage="meet_again") is None
     workers.stop()
-    assert sorted(path.read_text() for path in tmp_path.glob("*.gpu")) == ["", "", "gpu1", "gpu3"]
+    assert sorted(path.read_text() for path in tmp_path.glob("*.gpu")) == ["", "", "1", "3"]
     peaks = [pd.read_csv(tmp_path / f"{n}.tsv", sep="\t").max_rss.item() for n in (3, 5)]
     assert peaks[1] < 400 and peaks[0] > 600
+
+
+@pytest.mark.parametrize(
+    ("listed", "usable"),
+    [
+        ("NoDevFiles", []),
+        ("", []),
+        ("1,2,0", ["1"]),
+        ("GPU-8a, 0", ["GPU-8a", "0"]),
+        (None, ["0", "1"]),
+    ],
+)
+def test_only_gpus_that_are_there_count(monkeypatch, listed, usable):
+    monkeypatch.setattr(hardware, "_installed_gpus", lambda: ["T4"] * 2)
+    monkeypatch.setattr(os, "environ", {} if listed is None else {"CUDA_VISIBLE_DEVICES": listed})
+    assert hardware.visible_gpus() == usable
+
+
+def test_a_job_that_was_given_a_gpu_never_runs_without_it(tmp_path):
+    workers = Workers(["99"])
+    job = request(tmp_path / "job", "gait.stages.simulate:simulate", on_gpu=True)
+    assert "it was given a GPU, which PyTorch" in workers.run(job, print)
+    workers.stop()
 
 
 @pytest.mark.parametrize(

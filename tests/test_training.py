@@ -10,7 +10,7 @@ from torch import nn
 
 from gait.errors import GaitError
 from gait.training import loop
-from gait.training.device import Compute, choose_compute
+from gait.training.device import DTYPES, Compute, choose_compute
 from gait.training.inference import require_spread
 from gait.training.inputs import ClipInputs
 from gait.training.loop import Schedule, Task, train
@@ -43,6 +43,7 @@ def same(first, second):
 
 def test_a_resumed_job_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(loop, "SECONDS_A_WEIGHT", 0)
     whole, epochs = make_task(), []
     expected = train(whole, SCHEDULE, 1, CPU)
 
@@ -58,6 +59,22 @@ def test_a_resumed_job_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
     assert train(resumed, SCHEDULE, 1, CPU, tmp_path / "resume").losses == expected.losses
     assert len(epochs) == 3 + 2
     same(resumed.network.state_dict(), whole.network.state_dict())
+
+
+@pytest.mark.parametrize(("first", "then"), [("fp32", "fp16"), ("fp16", "bf16")])
+def test_a_saved_step_is_restored_in_any_precision_and_keeps_its_own_way_to_run(first, then):
+    def step_in(precision):
+        task = make_task()
+        return TrainingStep(task.network, task.loss, 0, replace(CPU, dtype=DTYPES[precision]))
+
+    before, after = step_in(first), step_in(then)
+    batch = next(make_task().batches(np.random.default_rng(0)))
+    losses = [before(batch, 0.01) for _ in range(10)]
+    state = before.state()
+    state["optimiser"]["param_groups"][0]["capturable"] = True
+    after.restore(state)
+    assert after(batch, 0.01) < losses[0]
+    assert not after.state()["optimiser"]["param_groups"][0]["capturable"]
 
 
 def test_the_best_epoch_is_kept_and_ties_go_to_the_lower_loss():

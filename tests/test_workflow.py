@@ -1,5 +1,6 @@
 """What the workflow makes, what it remakes, and what it refuses."""
 
+import html
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import pytest
 
 from gait.config.schema import FullConfig
 from gait.evaluation.score_set import read_table
+from gait.processes import cpu_name
 from gait.reporting.results import where
 from tests.running import GAIT, TINY, Project, gait, trainings
 from tests.sources import encode, masks, write_tree, zipped
@@ -46,6 +48,7 @@ def test_the_report_is_one_page_that_leads_with_the_leaderboard(own_run):
     captions = re.findall(r"<figcaption><b>(.*?)</b>", page)
     assert captions[0] == "Leaderboard." and len(captions) == len(shown)
     assert "GEINet (yours)" in page and "simulated walkers" in page and "quoted" not in page
+    assert f"{cpu_name()} in " in html.unescape(page).partition("Trained with")[2]
     assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 

@@ -1,6 +1,7 @@
 """What a model file says about itself. Reading it needs no torch; docs/formats.md describes it."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -66,6 +67,7 @@ class Card(BaseModel):
     settings: dict[str, Any]
     changes: list[str] = []
     training_seconds: float
+    devices: list[str] = []
     parameters: int = 0
     steps: list[Step] = []
     calibration: Calibration | None = None
@@ -77,6 +79,9 @@ class Card(BaseModel):
     @property
     def simulated(self) -> bool:
         return any(data.simulated for data in self.lineage)
+
+    def devices_and(self, more: Iterable[str]) -> list[str]:
+        return [*dict.fromkeys([*self.devices, *more])]
 
     def describe(self) -> dict[str, Any]:
         """For a person: without the lists of subjects and steps."""

@@ -80,14 +80,18 @@ class Conv7(nn.Conv2d):
 
     def __init__(self, channels: int, filters: int) -> None:
         super().__init__(channels, filters, KERNEL, padding=KERNEL // 2, bias=False)
-        self._frozen: tuple[tuple[int, ...], Tensor] | None = None
+        self._frozen: tuple[tuple[int, int], Tensor, Tensor] | None = None
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.is_cuda and self.in_channels == 1 and self.training:
+        if not x.is_cpu and self.in_channels == 1 and self.training:
             return unfolded_conv(x, self.weight)
         # With few channels the transforms pay only when they serve the backward pass too.
         pays = self.in_channels >= (16 if self.training else 64)
-        if x.is_cuda or not pays or torch.compiler.is_exporting() or len(x) < LEAST_SPECTRAL_BATCH:
+        if (
+            not (x.is_cpu and pays)
+            or torch.compiler.is_exporting()
+            or len(x) < LEAST_SPECTRAL_BATCH
+        ):
             return super().forward(x)
         result = spectral_conv(x, self._response(*x.shape[2:]))
         return result if self.bias is None else result.add_(self.bias[:, None, None])
@@ -95,7 +99,8 @@ class Conv7(nn.Conv2d):
     def _response(self, height: int, width: int) -> Tensor:
         if self.weight.requires_grad or torch.is_autocast_enabled("cpu"):
             return frequency_response(self.weight, height, width)
-        key = (height, width, self.weight._version)
-        if self._frozen is None or self._frozen[0] != key:
-            self._frozen = key, frequency_response(self.weight, height, width)
-        return self._frozen[1]
+        known = self._frozen
+        if known is None or known[0] != (height, width) or not torch.equal(known[1], self.weight):
+            response = frequency_response(self.weight, height, width)
+            known = self._frozen = (height, width), self.weight.clone(), response
+        return known[2]

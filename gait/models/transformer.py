@@ -3,10 +3,13 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from gait.models.layers import Dropout, Linear
 
 MOST_TOKENS_PACKED = 48
+# cuDNN's attention is reported to give NaN for 64 tokens, which SMViT has.
+ALL_BUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class TransformerLayer(nn.Module):
@@ -36,8 +39,11 @@ class TransformerLayer(nn.Module):
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
     """Attention over [batch, heads, count, size]; `mask` is [batch, 1, 1, count]."""
-    if query.is_cuda or torch.compiler.is_exporting():
+    if torch.compiler.is_exporting():
         return F.scaled_dot_product_attention(query, key, value, mask)
+    if not query.is_cpu:
+        with sdpa_kernel(ALL_BUT_CUDNN):
+            return F.scaled_dot_product_attention(query, key, value, mask)
     _, heads, count, _ = shape = query.shape
     if heads * count <= MOST_TOKENS_PACKED:
         # The CPU kernel pays for each head apart, so few tokens go as one masked sequence.

@@ -50,3 +50,12 @@ def embedding(run: Run, model: str, source: Source) -> Cost:
 
 def scoring(source: Source) -> Cost:
     return Cost(2 + source.survey.sequences / 1500, 3e5)
+
+
+def encoder_megabytes(run: Run, model: str) -> int:
+    """A fixed part, and the frames, which a model of clips holds at one bit a pixel."""
+    source, takes_frames = (
+        run.training_set(model),
+        model in ENCODERS and ENCODERS[model].inputs != "gei",
+    )
+    return 16_000 + takes_frames * source.survey.frames * run.height(model) ** 2 // 8_000_000

@@ -51,6 +51,9 @@ def render_page(
         simulated=any(facts["simulated"] for facts in results.facts),
         provenance=results.provenance(),
         digests=dict.fromkeys((data_title(f), f["digest"]) for f in results.facts),
+        devices={
+            results.title(f["model"]): f["devices"] for f in results.facts if f.get("devices")
+        },
         machine=describe_machine(),
         settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
         left_out=left_out,

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator
@@ -36,6 +37,7 @@ class Request:
     job: Job
     log_file: Path
     benchmark_file: Path
+    on_gpu: bool = False
 
     def memory_advice(self) -> str:
         if "batch_size" not in self.arguments.get("settings", ()):
@@ -49,6 +51,22 @@ class Request:
 def _stage(name: str) -> tuple[Callable[..., None], ThreadpoolController]:
     """The function, and the thread pools of the libraries that are loaded with it."""
     return validate_call(pkgutil.resolve_name(name)), ThreadpoolController()
+
+
+@cache
+def _require_gpu() -> None:
+    """A job that was given a GPU must not fall back to the CPU, at a hundredth of the speed."""
+    import torch
+
+    try:
+        # A kernel, since PyTorch also sees GPUs for which it has none.
+        torch.ones(1, device="cuda").add_(1).item()
+    except (AssertionError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise GaitError(
+            f"it was given a GPU, which PyTorch {torch.__version__} cannot use: {cause}\nInstall a "
+            "build for this GPU and its driver, or add --resources gpu=0 to run on the CPU."
+        ) from None
 
 
 class _Forward(logging.Handler):
@@ -92,6 +110,9 @@ def run_request(request: Request, listener: Listener) -> str | None:
             pools.limit(limits=request.job.threads)
             if torch := sys.modules.get("torch"):
                 torch.set_num_threads(request.job.threads)
+            if request.on_gpu:
+                log.debug(f"On GPU {os.environ.get('CUDA_VISIBLE_DEVICES', 0)}")
+                _require_gpu()
             with benchmarked(request.benchmark_file, request.job.threads):
                 stage(request.job, **request.arguments)
     except Exception as error:

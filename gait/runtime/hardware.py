@@ -6,9 +6,9 @@ import platform
 import shutil
 import subprocess
 from importlib.metadata import version
-from pathlib import Path
+from itertools import takewhile
 
-from gait.processes import usable_cores
+from gait.processes import cpu_name, usable_cores
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -27,19 +27,18 @@ def visible_gpus() -> list[str]:
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if listed is None or not installed:
         return [str(number) for number in range(installed)]
-    # CUDA reads the list up to its first invalid entry, which is how -1 hides them all.
-    usable = listed.partition("-1")[0] if "-1" in listed.split(",") else listed
-    return [name.strip() for name in usable.split(",") if name.strip()]
+
+    def exists(name: str) -> bool:
+        return name.startswith(("GPU-", "MIG-")) or (name.isdecimal() and int(name) < installed)
+
+    # CUDA reads the list up to its first invalid entry, such as -1 or SLURM's NoDevFiles.
+    return list(takewhile(exists, (name.strip() for name in listed.split(","))))
 
 
 def describe_machine() -> dict[str, str]:
-    cpu, listing = platform.processor() or platform.machine(), Path("/proc/cpuinfo")
-    if listing.exists():
-        names = [line for line in listing.read_text().splitlines() if line.startswith("model name")]
-        cpu = names[0].partition(":")[2].strip() if names else cpu
     gpus = _installed_gpus()[: len(visible_gpus())]
     return {
-        "CPU": f"{cpu}, {usable_cores()} cores",
+        "CPU": f"{cpu_name()}, {usable_cores()} cores",
         "GPU": ", ".join(gpus) or "none",
         "Python": platform.python_version(),
         "PyTorch": version("torch"),

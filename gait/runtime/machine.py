@@ -14,7 +14,7 @@ CORES_A_GPU = 25
 
 @dataclass(frozen=True)
 class Machine:
-    """`cores` is what the command allows. A cluster is taken to have GPUs.
+    """`cores` is what the command allows.
 
     Jobs claim Snakemake's cores. Where it was given more than there are, each claims more in
     proportion, so that no more jobs run at once than really fit.
@@ -23,10 +23,11 @@ class Machine:
     cores: int
     gpus: list[str]
     is_cluster: bool = False
+    cluster_has_gpus: bool = False
 
     @property
     def has_gpus(self) -> bool:
-        return self.is_cluster or bool(self.gpus)
+        return self.cluster_has_gpus or bool(self.gpus)
 
     @property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """One command's jobs: readying the run's folder, and running each job or linking it back."""
 
 import json
+import os
 import shutil
 import signal
 from collections.abc import Iterable
@@ -107,10 +108,19 @@ class Session:
         benchmark = self._graph.root / "benchmarks" / f"{job.name}.tsv"
         call = job.call
         request = Request(
-            job.name, call.stage, call.arguments | files, call.section, context, job.log, benchmark
+            job.name,
+            call.stage,
+            call.arguments | files,
+            call.section,
+            context,
+            job.log,
+            benchmark,
+            on_gpu,
         )
         if self._workers:
-            return self._workers.run(request, on_gpu, self._board.hear)
+            return self._workers.run(request, self._board.hear)
+        if not on_gpu:  # a cluster need not hide the node's GPUs from a job that asked for none
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
         keep_freed_memory()
         return run_request(request, self._board.hear)
 

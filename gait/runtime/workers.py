@@ -78,7 +78,6 @@ class Workers:
     """No two jobs that run at once share a GPU, and no job that needs none sees one."""
 
     def __init__(self, gpus: list[str]) -> None:
-        self._has_gpus = bool(gpus)
         self._all = [_Worker(gpu) for gpu in gpus]
         self._free = self._all.copy()
         self._changed = threading.Condition()
@@ -102,10 +101,10 @@ class Workers:
                     self._free.append(self._all[-1])
         return None
 
-    def run(self, request: Request, on_gpu: bool, listener: Listener) -> str | None:
+    def run(self, request: Request, listener: Listener) -> str | None:
         """Return None, or what to tell the user."""
         failure = None
-        if worker := self._take(request.stage, on_gpu and self._has_gpus):
+        if worker := self._take(request.stage, request.on_gpu):
             try:
                 failure = worker.run(request, listener)
             finally:

@@ -114,5 +114,6 @@ def train_encoder(
         settings={model: settings.model_dump()},
         changes=changes,
         training_seconds=history.seconds,
+        devices=history.devices,
     )
     save_networks(checkpoint, {"encoder": trained}, card)

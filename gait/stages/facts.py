@@ -38,5 +38,7 @@ def score_facts(
         "training_subjects": len(card.lineage[-1].trained),
         "parameters": card.parameters,
         "training_seconds": card.training_seconds,
+        "devices": card.devices,
+        "made_with": card.made_with,
         "user_class": encoder.user_class if encoder else "",
     }

@@ -120,6 +120,7 @@ def pretrain(
         seed=seed,
         settings={"smvit": settings.model_dump()},
         training_seconds=history.seconds,
+        devices=history.devices,
     )
     save_networks(extractor, {"extractor": network[0]}, card)
 
@@ -205,6 +206,7 @@ def train_view(
             "split": sampling.split,
         },
         "training_seconds": history.seconds,
+        "devices": pretrained.devices_and(history.devices),
         "views": [view],
         "subjects": subjects,
     }
@@ -236,5 +238,6 @@ def package_model(
         "views": views,
         "changes": changes,
         "training_seconds": seconds,
+        "devices": card.devices_and(name for _, each in loaded for name in each.devices),
     }
     save_networks(model_file, {"smvit": network}, card.model_copy(update=update))

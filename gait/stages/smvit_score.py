@@ -54,7 +54,8 @@ def score_variant(
     changes: list[str],
 ) -> None:
     data, cards = open_store(store), [read_card(path) for path in checkpoints]
-    card = cards[0].model_copy(update={"changes": changes})
+    devices = cards[0].devices_and(name for card in cards for name in card.devices)
+    card = cards[0].model_copy(update={"changes": changes, "devices": devices})
     score_set, results = _score_set(model, card, data, sampling), []
     score_set.facts["training_seconds"] = sum(card.training_seconds for card in cards)
     for card, path in zip(cards, outcomes, strict=True):

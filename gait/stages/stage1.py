@@ -110,6 +110,7 @@ def train_step(
         seed=seed,
         settings={"stage1": settings.model_dump()},
         training_seconds=seconds + (continued.training_seconds if continued else 0),
+        devices=continued.devices_and(history.devices) if continued else history.devices,
         steps=[*(continued.steps if continued else []), finish_step(views, history, by_view)],
     )
     save_networks(checkpoint, {"encoder": network}, card)

@@ -92,6 +92,7 @@ def train_group(
         "networks": {"re_embedder": design},
         "settings": stage1.card.settings | {"stage2": settings.model_dump()},
         "training_seconds": before.training_seconds + history.seconds,
+        "devices": before.devices_and(history.devices),
         "steps": [*before.steps, step],
     }
     save_networks(checkpoint, {"re_embedder": network}, stage1.card.model_copy(update=update))

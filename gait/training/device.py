@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gait.processes import cpu_has, cpu_name
+
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
@@ -13,6 +15,12 @@ DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 class Compute:
     device: torch.device
     dtype: torch.dtype
+
+    @property
+    def title(self) -> str:
+        """Such as `Tesla T4 in fp16`."""
+        name = cpu_name() if self.device.type == "cpu" else torch.cuda.get_device_name(self.device)
+        return f"{name} in {next(key for key in DTYPES if DTYPES[key] == self.dtype)}"
 
     def autocast(self) -> torch.autocast:
         # Cached casts would outlive a CUDA graph's capture, and no weight is used twice anyway.
@@ -40,13 +48,11 @@ def choose_compute(precision: str = "auto") -> Compute:
     """The first visible GPU or the CPU, in the quickest format that it has natively."""
     if torch.cuda.is_available():
         device = torch.device("cuda")
-        # Without the search, cuDNN picks a gradient kernel that makes bf16 slower than fp32.
-        torch.backends.cudnn.benchmark = True
         torch.backends.cudnn.allow_tf32 = False
         native = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     else:
         device = torch.device("cpu")
-        native = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+        native = "bf16" if cpu_has("avx512_bf16") else "fp32"
     return Compute(device, DTYPES[native if precision == "auto" else precision])
 
 
@@ -54,12 +60,13 @@ class DeviceArray:
     """Rows of an array, kept on the device if they take under half of its free memory."""
 
     def __init__(self, rows: np.ndarray, compute: Compute) -> None:
-        self._compute, self._host = compute, rows
-        on_gpu = compute.device.type == "cuda"
-        fits = on_gpu and rows.nbytes < torch.cuda.mem_get_info()[0] / 2
-        self._resident = torch.from_numpy(rows).to(compute.device) if fits else None
+        fits = compute.device.type == "cuda" and rows.nbytes < torch.cuda.mem_get_info()[0] / 2
+        self._compute = compute
+        self._rows: Tensor | np.ndarray = (
+            torch.from_numpy(rows).to(compute.device) if fits else rows
+        )
 
     def __getitem__(self, indices: np.ndarray) -> Tensor:
-        if self._resident is None:
-            return self._compute.send(self._host[indices])
-        return self._resident[self._compute.send(indices)]
+        if isinstance(self._rows, Tensor):
+            return self._rows[self._compute.send(indices)]
+        return self._compute.send(self._rows[indices])

@@ -19,6 +19,8 @@ from gait.training.step import Batch, TrainingStep
 
 # Epochs shorter than this are quicker to repeat than to save.
 SECONDS_BETWEEN_SAVES = 5.0
+# Large networks wait longer, so that saving takes about a twentieth of the time.
+SECONDS_A_WEIGHT = 2e-6
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class History:
     validation_losses: list[float] = field(default_factory=list)
     kept: int = 0
     seconds: float = 0.0
+    devices: list[str] = field(default_factory=list)
 
     def last_is_best(self) -> bool:
         merits = [(s, -loss) for s, loss in zip(self.scores, self.validation_losses, strict=True)]
@@ -96,6 +99,9 @@ def train(
         log.info(f"Resuming after epoch {first_epoch} of {schedule.epochs}.")
 
     progress = Progress(schedule.epochs * schedule.batches, "batches", len(history.losses))
+    weights = sum(parameter.numel() for parameter in network.parameters())
+    between_saves = max(SECONDS_BETWEEN_SAVES, SECONDS_A_WEIGHT * weights)
+    history.devices = [*dict.fromkeys([*history.devices, compute.title])]
     last_saved = time.monotonic()
     for epoch in range(first_epoch, schedule.epochs):
         started = time.monotonic()
@@ -121,7 +127,7 @@ def train(
         history.seconds += time.monotonic() - started
 
         more_to_do = epoch + 1 < schedule.epochs
-        if resume and more_to_do and time.monotonic() - last_saved >= SECONDS_BETWEEN_SAVES:
+        if resume and more_to_do and time.monotonic() - last_saved >= between_saves:
             state = {"step": step.state(), "history": asdict(history), "best": best}
             with atomic(resume) as scratch, scratch.open("wb") as file:
                 torch.save(state | {"epochs": epoch + 1}, file)

@@ -1,7 +1,9 @@
 """One optimiser step in mixed precision, replayed as a CUDA graph on a GPU."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -13,6 +15,25 @@ from gait.training.device import Compute
 Batch = tuple[Tensor, ...]
 
 WARM_UP_STEPS = 3
+
+
+@cache
+def _side_stream() -> torch.cuda.Stream:
+    """One for the process, since each stream keeps a cuBLAS workspace for good."""
+    return torch.cuda.Stream()
+
+
+@contextmanager
+def _searching_for_kernels() -> Iterator[None]:
+    """Without it cuDNN picks a gradient kernel that makes bf16 slower than fp32.
+
+    Only training has it: the search is repeated for each batch size, and inference has several.
+    """
+    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = before
 
 
 class TrainingStep:
@@ -35,6 +56,7 @@ class TrainingStep:
         self._scaler = torch.amp.GradScaler(
             compute.device.type, init_scale=2.0**12, enabled=compute.dtype == torch.float16
         )
+        self.is_captured = False
         self._run: Callable[[Batch], Tensor] | None = None if on_gpu else self._eager
 
     def __call__(self, batch: Batch, rate: float) -> Tensor:
@@ -51,9 +73,12 @@ class TrainingStep:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
+        """From any device and precision: how the optimiser runs is this one's affair."""
         self._network.load_state_dict(state["network"])
-        self._optimiser.load_state_dict(state["optimiser"])
-        self._scaler.load_state_dict(state["scaler"])
+        groups = self._optimiser.state_dict()["param_groups"]
+        self._optimiser.load_state_dict(state["optimiser"] | {"param_groups": groups})
+        if state["scaler"]:
+            self._scaler.load_state_dict(state["scaler"])
         for group in self._optimiser.param_groups:
             group["lr"] = self._rate
 
@@ -78,6 +103,7 @@ class TrainingStep:
                     tensor.copy_(before[tensor]) if tensor in before else tensor.zero_()
             self._scaler.load_state_dict(scaler)
 
+    @_searching_for_kernels()
     def _eager(self, batch: Batch) -> Tensor:
         self._optimiser.zero_grad(set_to_none=True)
         with self._compute.autocast():
@@ -89,18 +115,22 @@ class TrainingStep:
 
     def _graph_or_eager(self, batch: Batch) -> Callable[[Batch], Tensor]:
         try:
-            with self.rehearsal():
-                return self._capture(batch)
+            with self.rehearsal(), warnings.catch_warnings():
+                # Adam takes the warm-up for a run without a graph.
+                warnings.filterwarnings("ignore", ".*capturable=True")
+                replay = self._capture(batch)
         except torch.OutOfMemoryError:
             raise
         except RuntimeError as error:
             log.info(f"Training without a CUDA graph, which cannot hold this network: {error}")
             return self._eager
+        self.is_captured = True
+        return replay
 
     def _capture(self, batch: Batch) -> Callable[[Batch], Tensor]:
         static = tuple(tensor.clone() for tensor in batch)
-        side = torch.cuda.Stream()
-        side.wait_stream(torch.cuda.current_stream())
+        main, side = torch.cuda.current_stream(), _side_stream()
+        side.wait_stream(main)
         try:
             with torch.cuda.stream(side):
                 for _ in range(WARM_UP_STEPS):
@@ -111,11 +141,14 @@ class TrainingStep:
                 self._eager(static)
         finally:
             torch.cuda.set_sync_debug_mode("default")
-            torch.cuda.current_stream().wait_stream(side)
+            main.wait_stream(side)
         graph = torch.cuda.CUDAGraph()
         self._optimiser.zero_grad(set_to_none=True)
-        with torch.cuda.graph(graph):
-            loss = self._eager(static)
+        try:
+            with torch.cuda.graph(graph, stream=side):
+                loss = self._eager(static)
+        finally:
+            torch.cuda.set_stream(main)  # a capture that fails leaves its own stream current
 
         def replay(batch: Batch) -> Tensor:
             for target, tensor in zip(static, batch, strict=True):
