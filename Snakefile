@@ -28,6 +28,13 @@ for target in TARGETS:
 plan_before_any_job()
 
 
+onstart:
+    # The limit is for clusters. Each job leaves it a timer that wakes the scheduler every second
+    # for good, which soon takes a whole core.
+    if not machine().is_cluster:
+        workflow.scheduler.job_rate_limiter = None
+
+
 onsuccess:
     command().finish()
 
