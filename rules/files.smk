@@ -1,6 +1,7 @@
 # Which file a job reads. Each path is written once, in the rule that makes it.
 from gait.data.alignment import network_width
 from gait.data.prepare import Preparation
+from gait.data.simulator import DEMO_FRAMES
 from gait.config.settings import EncoderTraining, SmvitTraining, Stage1Step, Stage2Step
 from gait.datasets import DATASETS
 from gait.models.card import USER_ARCHITECTURE
@@ -8,7 +9,6 @@ from gait.names import view_label
 from gait.planning import estimates, scoring
 from gait.planning.report_items import items_of, wording_digest
 from gait.planning.smvit import Smvit
-from gait.planning.sources import DEMO_FRAMES
 from gait.planning.two_stage import chains, step_number
 from gait.recipes import ENCODERS, MODELS
 from gait.recipes.two_stage import CNN
@@ -28,6 +28,7 @@ wildcard_constraints:
     split="frame_split|walk_split",
     variant="|".join(MODELS["smvit"].series),
     view=r"\d+",
+    table=r"(?!all\.)\w+",
 
 
 def file_of(pattern, *known, **wildcards):
@@ -110,9 +111,8 @@ def embeddings_of(model, source, repeat):
     return file_of(pattern, model=training, dataset=source.name, repeat=repeat)
 
 
-def re_embedder_of(wildcards):
-    has_one = wildcards.model in ("stage2", "two_stage")
-    return checkpoint_of("stage2", wildcards.repeat) if has_one else []
+def re_embedder_of(w):
+    return checkpoint_of("stage2", w.repeat) if w.model in ("stage2", "two_stage") else []
 
 
 def score_files(model, on, repeat):
@@ -145,14 +145,22 @@ def classifier_of(wildcards, split, variant, view, output="checkpoint"):
     return file_of(pattern, wildcards, split=split, variant=variant, view=view.zfill(3))
 
 
+def neighbour_of(w):
+    inward = smvit.inward(view_label(w.view))
+    return [] if w.variant == "smvit_base" else classifier_of(w, w.split, w.variant, inward)
+
+
 def item_of(wildcards):
-    is_figure = hasattr(wildcards, "figure")
-    return command().selection.item(wildcards.figure if is_figure else wildcards.table, is_figure)
+    return command().selection.item(wildcards[0], is_figure=hasattr(wildcards, "figure"))
 
 
 def item_path(item):
     pattern = rules.draw_figure.output.png if item.is_figure else rules.make_table.output.csv
     return file_of(pattern, figure=item.name, table=item.name)
+
+
+def item_paths(figures):
+    return [item_path(item) for item in command().selection.items if item.is_figure == figures]
 
 
 def scores_of(wildcards):
@@ -182,11 +190,8 @@ def files_of(target):
         selection.require(target, target)
         items = items_of(plan, target, repeats)
         return [joined, *model_files(target, repeats), *map(item_path, items)]
-    if target in ("tables", "figures"):
-        items = [item for item in selection.items if item.is_figure == (target == "figures")]
-        return [joined, *map(item_path, items)]
-    return [
-        joined,
-        page,
-        *(file for both in selection.shown.items() for file in model_files(*both)),
-    ]
+    if target == "figures":
+        return [joined, *item_paths(figures=True)]
+    models = [file for both in selection.shown.items() for file in model_files(*both)]
+    tables = [joined, rules.join_tables.output.document]
+    return tables if target == "tables" else [*tables, page, *models]

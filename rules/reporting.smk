@@ -33,6 +33,21 @@ rule make_table:
         execute(output, threads, resources)
 
 
+rule join_tables:
+    """Every table in one LaTeX document."""
+    input:
+        tables=planned(lambda w: item_paths(figures=False)),
+    output:
+        document=RUN / "tables/all.tex",
+    log:
+        RUN / "logs/tables/all.log",
+    localrule: True
+    params:
+        call=Call("report:join_tables"),
+    run:
+        execute(output, threads, resources)
+
+
 rule draw_figure:
     """One figure, as PNG and PDF. The papers' are in workflow/scripts."""
     input:
@@ -56,7 +71,7 @@ rule draw_figure:
 rule write_report:
     """One page with every table and figure, and where they came from."""
     input:
-        items_shown=planned(lambda w: [*map(item_path, command().selection.items)]),
+        items_shown=planned(lambda w: item_paths(figures=False) + item_paths(figures=True)),
         scores=planned(scores_of),
     output:
         page=RUN / "report.html",

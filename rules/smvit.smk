@@ -17,13 +17,10 @@ rule pretrain_smvit_extractor:
             section="smvit",
             view="90" if w.origin == "casia_c" else smvit.reference,
             sampling=smvit.sampling(w.origin),
-            settings=smvit.settings.only(SmvitTraining)
-            | {"epochs": smvit.settings.pretrain_epochs},
+            settings=smvit.pretraining,
             **plan.training(w.repeat),
         ),
-        cost=lambda w: estimates.smvit_training(
-            plan, smvit.source_of(w.origin), 2 * smvit.settings.pretrain_epochs
-        ),
+        cost=lambda w: estimates.smvit_training(plan, smvit.source_of(w.origin), smvit.passes),
     run:
         execute(output, threads, resources)
 
@@ -58,11 +55,7 @@ rule train_smvit_view:
         extractor=lambda w: extractor_of(w, w.split),
         reference_mean=lambda w: mean_of(w, w.split, smvit.reference),
         mean=lambda w: mean_of(w, w.split, w.view),
-        previous=lambda w: (
-            []
-            if w.variant == "smvit_base"
-            else classifier_of(w, w.split, w.variant, smvit.inward(view_label(w.view)))
-        ),
+        previous=neighbour_of,
     output:
         checkpoint=RUN / "checkpoints/smvit{repeat}/{split}/{variant}/{view}.safetensors",
         outcome=RUN / "checkpoints/smvit{repeat}/{split}/{variant}/{view}.json",

@@ -177,7 +177,16 @@ def write_run(folder, right, names=None, pictures="the same"):
         "split": "test",
         "seed": 0,
     }
-    score_set = ScoreSet(facts=facts | {"notes": [], "digest": pictures, "subjects": len(right)})
+    score_set = ScoreSet(
+        facts=facts
+        | {
+            "notes": [],
+            "digest": pictures,
+            "subjects": len(right),
+            "simulated": False,
+            "split_note": "",
+        }
+    )
     place = {"protocol": "cross_view", "condition": "nm", "views": 1}
     tally = Tally(np.array(right, float), np.ones(len(right)))
     score_set.add_subjects(place, "rank1", tally, names or [f"{n:03}" for n in range(len(right))])

@@ -162,7 +162,8 @@ def test_the_papers_own_path(simulated, tmp_path):
     assert set(where(scores, protocol="same_condition", probe_views="90").gallery_size) == {8}
     for number in range(1, 6):
         table = (project.results / f"tables/two_stage_table{number}.md").read_text()
-        assert "the training data was simulated" in table and ", published" not in table
+        assert "the training data was simulated" in table and "(published)" not in table
+        assert ("No published value is shown, since these scores rest on" in table) == (number != 2)
         assert ("all subjects, none seen in training" in table) == (number > 3)
 
 

@@ -10,11 +10,24 @@ from PIL import Image, PngImagePlugin
 
 from gait.data import alignment, walkers
 from gait.data.pictures import SIMULATED_MARK
+from gait.data.survey import Survey
 from gait.datasets import DATASETS
 from gait.errors import GaitError
 from gait.files import digest
 from gait.processes import parallel_map
 from gait.progress import Progress
+
+DEMO_FRAMES = 6
+
+
+def demo_survey(dataset: str) -> Survey:
+    """What the demo's stand-in will hold, known before it is written."""
+    imitation, count = DATASETS[dataset].imitation, DATASETS[dataset].demo_subjects
+    sequences = count * len(imitation.walks) * len(imitation.views)
+    walks = {str(number): len(imitation.walks) for number in range(1, count + 1)}
+    frames = sequences * DEMO_FRAMES if "{frame" in imitation.path else 0
+    views = [str(view) for view in imitation.views]
+    return Survey(walks, list(imitation.walks), views, sequences, frames)
 
 
 def simulate(

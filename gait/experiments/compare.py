@@ -15,6 +15,7 @@ from gait.evaluation.score_set import read_facts, read_table
 from gait.names import SCORED_ON_SIMULATED
 from gait.progress import log
 from gait.recipes import SERIES
+from gait.reporting.cells import Row, Score
 from gait.reporting.results import Results, conditions_in, where
 from gait.reporting.table import Table
 from gait.runtime.records import read_record, record_path
@@ -110,16 +111,17 @@ def compare(
         for condition in conditions_in(where(base.subjects, protocol=protocol))
         for entry in entries
     ]
-    caption = (
-        f"Accuracy at rank 1 from {views} view(s), in percent, and its difference from "
-        f"{base.name}. "
-        "The interval resamples subjects, with seeds averaged; ± is the spread over seeds."
-    )
     everything = Results(tuple(path for entry in entries for path in entry.results.files))
-    return Table("Comparison", caption, everything.provenance(), rows)
+    return everything.table(
+        "Comparison",
+        f"Rank-1 in percent from {views} view(s), and its difference from {base.name}.",
+        rows,
+        notes="The 95% interval resamples subjects, seeds averaged; ± is the spread over seeds.",
+        blocks=("Protocol", "Condition"),
+    )
 
 
-def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> dict[str, object]:
+def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> Row:
     def who(entry: Entry) -> tuple[set[str], bool]:
         return set(entry.subjects.subject), SCORED_ON_SIMULATED in entry.results.facts[0]["notes"]
 
@@ -145,14 +147,14 @@ def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> dict[str, 
             f"{protocol}, so their scores cannot be paired. Choose models with --model."
         )
     values = [tally.value for tally in ours]
-    spread = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
-    row: dict[str, object] = {
+    spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
+    row: Row = {
         "Protocol": protocol,
         "Condition": condition,
         "Run": entry.run,
         "Model": entry.results.title(entry.model),
         "Seeds": len(values) if entry.model != "pixels" else "",
-        "Score": f"{np.mean(values):.1f}{spread}",
+        "Score": Score(float(np.mean(values)), spread),
     }
     if entry is base:
         return row | {"Difference": "baseline", "Low": "", "High": "", "Verdict": ""}

@@ -19,6 +19,7 @@ from gait.evaluation.score_set import ScoreSet
 from gait.processes import usable_cores
 from gait.progress import log
 from gait.recognition.model import Model, warn_if_simulated
+from gait.reporting.cells import Row
 from gait.reporting.model_tables import PROTOCOL_TITLES
 from gait.reporting.results import shown, where
 from gait.reporting.table import Table
@@ -82,15 +83,15 @@ def _score(model: Model, store: Store) -> pd.DataFrame:
 
 def summary_table(scores: pd.DataFrame) -> Table:
     means = where(scores, probe_views="mean", metric="rank1", protocol=(*PROTOCOL_TITLES,))
-    rows: list[dict[str, object]] = []
+    rows: list[Row] = []
     for (protocol, condition), here in means.groupby(["protocol", "condition"], sort=False):
         size = here.gallery_size.iloc[0]
+        row: Row = {"Protocol": protocol, "Condition": condition}
+        row |= {"Gallery size": size, "Chance": f"{100 / size:.1f}"}
         rows.append(
-            {"Protocol": protocol, "Condition": condition}
-            | {"Gallery size": size, "Chance": f"{100 / size:.1f}"}
-            | {model: shown(where(here, model=model), interval=True) for model in here.model}
+            row | {name: shown(where(here, model=name), interval=True) for name in here.model}
         )
     last = scores.iloc[-1]
-    notes = f" Not as published: {last.note}." * bool(last.note)
+    notes = f" Notes: {last.note}." if last.note else ""
     provenance = f"Data: {last.dataset}; trained on {last.trained_on}.{notes}"
     return Table("Unseen subjects", "Rank-1 in percent, with its 95% interval.", provenance, rows)

@@ -86,7 +86,7 @@ def conclude(run: Run, selection: Selection, graph: Graph, scores: list[Path]) -
     for model in MODELS:
         if scores and model not in selection.shown and selection.was_scored(model):
             log.info(f"Not shown: {model}, which was trained under other settings, data or code.")
-    patterns = ("report.html", "scores.csv", "tables/*.csv", "figures/*.png", "models/[!.]*")
+    patterns = ("report.html", "scores.csv", "tables/*.tex", "figures/*.png", "models/[!.]*")
     found = {path: is_current(path) for each in patterns for path in sorted(root.glob(each))}
     current = dict.fromkeys(path.relative_to(root).parts[0] for path in found if found[path])
     folders = [name for name in ("checkpoints", "data") if (root / name).exists()]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gait.config.settings import SmvitTraining
 from gait.data.frame_splits import HELD_OUT_WALKS
 from gait.errors import some
 from gait.planning.run import Run
@@ -20,6 +21,8 @@ class Smvit:
         self.variants = [f"smvit_{name}" for name in sorted({*self.settings.variants})]
         self.packaged = self.variants[-1]
         self.variants += ["smvit_t_no_factor"] if self.settings.ablation else []
+        self.passes = self.settings.pretrain_epochs
+        self.pretraining = self.settings.only(SmvitTraining) | {"epochs": self.passes}
         self.views: list[str] = []
         if "casia_b" in run.sources:
             self.source = run.sources["casia_b"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from gait.config.schema import Config
 from gait.data.layouts import Layout, own_layout
+from gait.data.simulator import demo_survey
 from gait.data.sources import content_digest, listing_digest
 from gait.data.store import is_store
 from gait.data.survey import Survey, survey
@@ -19,7 +20,6 @@ from gait.runtime.cache import RESULTS
 from gait.runtime.calls import Given
 from gait.runtime.code import code_digests
 
-DEMO_FRAMES = 6
 _MEMORY = "data/sources.json"
 
 
@@ -78,7 +78,9 @@ def find_sources(config: Config, root: Path, rescan: bool) -> dict[str, Source]:
         height = getattr(config.data, f"{name}_height", dataset.height)
         keeps_frames = getattr(config.data, f"{name}_frames", dataset.keeps_frames)
         try:
-            found = _simulated(dataset) if config.is_demo else _read(path, layout, root, rescan)
+            found = (
+                _read(path, layout, root, rescan) if config.paths else {"survey": demo_survey(name)}
+            )
         except (GaitError, OSError) as error:
             raise GaitError(f"{name}: {error}") from None
         sources[name] = Source(dataset, layout, height, keeps_frames, **found)
@@ -111,15 +113,6 @@ def _read(path: Path, layout: Layout, root: Path, rescan: bool) -> dict[str, Any
     # An archive's name counts only if the layout takes a label from it, which the survey shows.
     content = digest([content_digest(path, usable_cores()), asdict(found)])
     return {"path": path, "survey": found, "listing": listing, "content": content}
-
-
-def _simulated(dataset: Dataset) -> dict[str, Any]:
-    imitation, count = dataset.imitation, dataset.demo_subjects
-    sequences = count * len(imitation.walks) * len(imitation.views)
-    walks = {str(number): len(imitation.walks) for number in range(1, count + 1)}
-    frames = sequences * DEMO_FRAMES if "{frame" in imitation.path else 0
-    views = [str(view) for view in imitation.views]
-    return {"survey": Survey(walks, list(imitation.walks), views, sequences, frames)}
 
 
 def _require_same_datasets(config: Config, root: Path) -> None:

@@ -1,6 +1,5 @@
-"""What all figures share: the style, a heat map, and saving with the caption."""
+"""What all figures share: the style, a heat map, and saving."""
 
-import textwrap
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from matplotlib.figure import Figure
 from gait.files import atomic
 from gait.names import view_title
 from gait.recipes import SERIES
+from gait.reporting.results import Results
 
 COLOURS = {name: series.colour for name, series in SERIES.items()}
 QUOTED_COLOUR = "#DDDDDD"
@@ -25,7 +25,7 @@ class Drawing:
     figure: Figure
     title: str
     caption: str
-    provenance: str
+    results: Results
 
 
 def styled() -> AbstractContextManager[None]:
@@ -73,26 +73,17 @@ def heat_map(axes: Axes, matrix: pd.DataFrame, lowest: float = 0) -> None:
 
 
 def save_figure(drawing: Drawing, png: Path, pdf: Path, dpi: int) -> None:
-    """The provenance is drawn in, so that it follows the picture wherever it is pasted."""
+    """Only the mark is drawn in. The title, caption and settings go to the report."""
     figure = drawing.figure
-    figure.suptitle(drawing.title, weight="bold")
-    letters = int(figure.get_figwidth() * 72 / (0.56 * FOOTNOTE_POINTS))
-    lines = textwrap.wrap(drawing.provenance, letters)
-    footer = len(lines) * 1.3 * FOOTNOTE_POINTS / 72 + 0.05
-    figure.set_figheight(figure.get_figheight() + footer)
-    figure.text(
-        0.5,
-        0.005,
-        "\n".join(lines),
-        ha="center",
-        va="bottom",
-        size=FOOTNOTE_POINTS,
-        color="#555555",
-    )
-    share = footer / figure.get_figheight()
-    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    if mark := drawing.results.mark:
+        share = 1.6 * FOOTNOTE_POINTS / 72 / figure.get_figheight()
+        figure.text(
+            0.995, 0.005, mark, ha="right", va="bottom", size=FOOTNOTE_POINTS, color="#555555"
+        )
+        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
     with atomic(png) as scratch:
-        metadata = {"Title": drawing.title, "Description": drawing.caption}
+        words = {"Title": drawing.title, "Description": drawing.caption}
+        metadata = words | {"Comment": drawing.results.provenance()}
         figure.savefig(scratch, format="png", dpi=dpi, metadata=metadata)
     figure.set_layout_engine("none")  # laid out already, which is half of the time
     with atomic(pdf) as scratch:

@@ -36,7 +36,7 @@ def leaderboard(results: Results) -> Drawing:
         figure,
         title,
         "Rank-1 on the same subjects. Whiskers give the 95% interval over subjects.",
-        results.provenance(),
+        results,
     )
 
 
@@ -57,7 +57,7 @@ def cross_view(results: Results, model: str) -> Drawing:
         "Rank-1 in percent for each probe view against each gallery view. The diagonal is the "
         "same-view score."
     )
-    return Drawing(figure, f"{results.title(model)} across views", caption, results.provenance())
+    return Drawing(figure, f"{results.title(model)} across views", caption, results)
 
 
 def view_count(results: Results) -> Drawing:
@@ -86,7 +86,7 @@ def view_count(results: Results) -> Drawing:
         f"Same-view rank-1 with its 95% interval, on one fixed group: the {subjects} subjects who "
         "have every view."
     )
-    return Drawing(figure, "Accuracy against the number of views", caption, results.provenance())
+    return Drawing(figure, "Accuracy against the number of views", caption, results)
 
 
 def _curves(results: Results, curve: str, title: str, caption: str, **axis: str) -> Drawing:
@@ -107,7 +107,7 @@ def _curves(results: Results, curve: str, title: str, caption: str, **axis: str)
         figure,
         f"{title}: {PROTOCOL_TITLES[results.protocol].lower()}",
         caption,
-        results.provenance(),
+        results,
     )
 
 

@@ -24,6 +24,7 @@ def _item(path: Path) -> dict[str, str]:
         return {"table": Markup(path.with_suffix(".html").read_text(encoding="utf-8"))}
     with Image.open(path) as image:
         words = {"title": image.info["Title"], "caption": image.info["Description"]}
+        words["provenance"] = image.info["Comment"]
     return words | {"png": base64.b64encode(path.read_bytes()).decode()}
 
 

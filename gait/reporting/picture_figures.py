@@ -39,7 +39,7 @@ def samples(results: Results, store: Path) -> Drawing:
         figure,
         "Sample GEIs",
         "One subject in each view and condition, as the networks get them.",
-        results.provenance(),
+        results,
     )
 
 
@@ -66,6 +66,4 @@ def confusions(results: Results, store: Path) -> Drawing:
         if worst
         else "It named every probe rightly."
     )
-    return Drawing(
-        figure, f"Worst confusions of {results.title(best)}", caption, results.provenance()
-    )
+    return Drawing(figure, f"Worst confusions of {results.title(best)}", caption, results)

@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from gait.datasets import DATASETS
+from gait.datasets import DATASETS, LAYOUTS
 from gait.evaluation.protocols import in_order
 from gait.evaluation.score_set import read_facts, read_table
 from gait.files import Stamp, stamp
-from gait.names import SCORED_ON_SIMULATED, natural_key
-from gait.recipes import SERIES
+from gait.names import SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, natural_key
+from gait.recipes import ENCODERS, SERIES
+from gait.reporting.cells import Better, Row, Score
+from gait.reporting.table import Table
 
 MISSING = "n/a"
 
@@ -87,9 +89,39 @@ class Results:
         seeds = sorted({facts["seed"] for facts in self.facts if "seed" in facts})
         if len(seeds) > 1:
             text += f"; mean ± standard deviation over seeds {', '.join(map(str, seeds))}"
-        if notes := dict.fromkeys(note for facts in self.facts for note in facts["notes"]):
-            text += f". Not as published: {'; '.join(notes)}"
+        # Only the papers' own models were published.
+        others = dict.fromkeys(n for f in self.facts if not _is_a_papers(f) for n in f["notes"])
+        theirs = dict.fromkeys(n for f in self.facts for n in f["notes"] if n not in others)
+        for heading, notes in (("Notes", others), ("Not as published", theirs)):
+            text += f". {heading}: {'; '.join(notes)}" if notes else ""
         return f"{text}."
+
+    @property
+    def mark(self) -> str:
+        """What must follow a table or a figure wherever it is pasted, in a few words."""
+        marks = {
+            "simulated data": any(f["simulated"] for f in self.facts),
+            "validation subjects": any(f["split"] == "validation" for f in self.facts),
+            "not the published split": any(
+                f["split_note"] and f["dataset"] in LAYOUTS and not f["simulated"]
+                for f in self.facts
+            ),
+            "reduced or altered training": any(
+                {*f["notes"]} - {SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, f["split_note"]}
+                for f in self.facts
+                if not f.get("user_class")
+            ),
+        }
+        return ", ".join(mark for mark, applies in marks.items() if applies)
+
+    def table(self, title: str, caption: str, rows: list[Row], **more: Any) -> Table:
+        """With these results' provenance and mark."""
+        provenance = more.pop("provenance", self.provenance())
+        return Table(title, caption, provenance, rows, mark=self.mark, **more)
+
+
+def _is_a_papers(facts: dict[str, Any]) -> bool:
+    return facts["model"] != "pixels" and facts["model"] not in ENCODERS
 
 
 def data_title(facts: dict[str, Any]) -> str:
@@ -128,14 +160,14 @@ def views_in(table: pd.DataFrame, column: str = "probe_views") -> list[str]:
     return sorted(set(single[column]) - {"mean"}, key=natural_key)
 
 
-def shown(rows: pd.DataFrame, interval: bool = False) -> str:
+def shown(rows: pd.DataFrame, interval: bool = False, better: Better = "higher") -> Score | str:
     """One score for a table: its mean and spread over seeds, or else its interval if asked."""
     if rows.empty:
         return MISSING
     if len(rows) > 1:
-        return f"{rows.value.mean():.1f} ± {rows.value.std():.1f}"
+        return Score(rows.value.mean(), rows.value.std(), better=better)
     row = rows.iloc[0]
-    return f"{row.value:.1f} ({row.low:.1f}-{row.high:.1f})" if interval else f"{row.value:.1f}"
+    return Score(row.value, None, (row.low, row.high) if interval else None, better)
 
 
 @cache

@@ -30,5 +30,5 @@ def loss(results: Results, view: str, number: int) -> Drawing:
         figure,
         title,
         f"Cross-entropy over the first 10,000 batches at most, under {first_split(results)}.",
-        results.provenance(),
+        results,
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gait.names import view_title
+from gait.reporting.cells import Row, Score
 from gait.reporting.results import (
     Results,
     conditions_in,
@@ -24,24 +25,27 @@ def quoted_rows(results: Results) -> pd.DataFrame:
 def splits(results: Results) -> Table:
     scores = where(results.scores, probe_views="mean")
     conditions = [condition for condition in conditions_in(scores) if condition != "mixed"]
-    rows: list[dict[str, object]] = []
+    rows: list[Row] = []
     for split in scores.protocol.unique():
         for model in models_in(scores):
             ours = where(scores, protocol=split, model=model)
             frames, mixed = where(ours, metric="accuracy"), where(ours, condition="mixed")
-            rows.append(
-                {"Split": split, "Model": results.title(model)}
-                | {"Frames": shown(where(frames, condition="mixed"), interval=True)}
-                | {condition: shown(where(frames, condition=condition)) for condition in conditions}
-                | {"Vote over a walk": shown(where(mixed, metric="vote"))}
-                | {"Neighbour in training": shown(where(mixed, metric="neighbour_in_training")[:1])}
-            )
-    caption = (
-        f"Accuracy in percent, averaged over {len(views_in(results.scores))} view(s). The "
-        "last column "
-        "is the share of held-out frames whose next or previous frame was trained on."
+            row: Row = {"Split": split, "Model": results.title(model)}
+            row["Frames"] = shown(where(frames, condition="mixed"), interval=True)
+            row |= {
+                condition: shown(where(frames, condition=condition)) for condition in conditions
+            }
+            row["Vote over a walk"] = shown(where(mixed, metric="vote"))
+            neighbours = where(mixed, metric="neighbour_in_training")[:1]
+            rows.append(row | {"Neighbour in training": shown(neighbours, better=None)})
+    return results.table(
+        "SMViT under both splits",
+        f"Accuracy in percent, averaged over {len(views_in(results.scores))} view(s).",
+        rows,
+        notes="The last column is the share of held-out frames whose next or previous frame was "
+        "trained on.",
+        blocks=("Split",),
     )
-    return Table("SMViT under both splits", caption, results.provenance(), rows)
 
 
 def epoch_marks(results: Results, split: str, reference: str) -> pd.DataFrame:
@@ -52,16 +56,17 @@ def epoch_marks(results: Results, split: str, reference: str) -> pd.DataFrame:
 
 
 def transfer(results: Results, reference: str) -> Table:
-    rows: list[dict[str, object]] = []
+    rows: list[Row] = []
     for split in results.curves.protocol.unique():
         marks = epoch_marks(results, split, reference).groupby("model").mean()
         for model in models_in(results.curves):
             values = zip(("First epoch", "Peak", "Last epoch"), marks.loc[model], strict=True)
-            rows.append(
-                {"Split": split, "Model": results.title(model)} | {k: f"{v:.1f}" for k, v in values}
-            )
-    caption = (
-        f"Accuracy in percent, averaged over the views other than {view_title(reference)}. "
-        "T starts each view from its neighbour's weights; Base starts afresh."
+            row: Row = {"Split": split, "Model": results.title(model)}
+            rows.append(row | {name: Score(value) for name, value in values})
+    return results.table(
+        "SMViT, Base against T",
+        f"Accuracy in percent, averaged over the views other than {view_title(reference)}.",
+        rows,
+        notes="T starts each view from its neighbour's weights; Base starts afresh.",
+        blocks=("Split",),
     )
-    return Table("SMViT, Base against T", caption, results.provenance(), rows)

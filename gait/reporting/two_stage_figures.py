@@ -58,7 +58,7 @@ def curriculum(results: Results, phase: int | None) -> Drawing:
         "The order in which Stage 1 visits the views, from dark to light. Brackets give the step "
         "numbers."
     )
-    return Drawing(figure, f"Two-stage, {title}", caption, results.provenance())
+    return Drawing(figure, f"Two-stage, {title}", caption, results)
 
 
 def forgetting(results: Results) -> Drawing:
@@ -88,4 +88,4 @@ def forgetting(results: Results) -> Drawing:
         "Every view's same-view score after each step of Stage 1; dots mark the view trained. A "
         "row that darkens after its dot is being forgotten."
     )
-    return Drawing(figure, "Stage 1 after each step", caption, results.provenance())
+    return Drawing(figure, "Stage 1 after each step", caption, results)

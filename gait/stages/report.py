@@ -6,6 +6,7 @@ from typing import Any
 from gait.evaluation.score_set import read_table
 from gait.files import write_text
 from gait.reporting.drawing import save_figure, styled
+from gait.reporting.latex import document as latex_document
 from gait.reporting.page import render_page
 from gait.reporting.results import load_results
 from gait.reporting.scripts import load_maker
@@ -29,6 +30,11 @@ def make_table(
     options: dict[str, Any],
 ) -> None:
     load_maker(maker)(load_results(scores), **options).write(csv, markdown, latex, html)
+
+
+def join_tables(job: Job, *, tables: list[Path], document: Path) -> None:
+    texts = [table.with_suffix(".tex").read_text(encoding="utf-8") for table in tables]
+    write_text(document, latex_document(texts))
 
 
 def draw_figure(

@@ -35,9 +35,7 @@ def make(results: Results, reference: str = "90") -> Drawing:
     axes.set(ylabel="Accuracy (%)", ylim=(0, 102))
     legend(figure, axes)
     caption = f"Bars: after the first epoch. Dots: the best epoch, under {first_split(results)}."
-    return Drawing(
-        figure, "SMViT, Figure 10: initial and peak accuracy", caption, results.provenance()
-    )
+    return Drawing(figure, "SMViT, Figure 10: initial and peak accuracy", caption, results)
 
 
 if __name__ == "__main__":

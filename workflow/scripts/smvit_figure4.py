@@ -25,7 +25,7 @@ def make(results: Results, store: Path) -> Drawing:
         figure,
         "SMViT, Figure 4: sample frames",
         "One aligned frame of one subject in each view and condition.",
-        results.provenance(),
+        results,
     )
 
 

@@ -22,7 +22,7 @@ def make(results: Results) -> Drawing:
         f"Accuracy on held-out frames after each epoch, under {first_split(results)}. "
         "Base and T share the model of the view that T starts from."
     )
-    return Drawing(figure, "SMViT, Figure 7: validation curves", caption, results.provenance())
+    return Drawing(figure, "SMViT, Figure 7: validation curves", caption, results)
 
 
 if __name__ == "__main__":

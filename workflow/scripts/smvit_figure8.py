@@ -23,7 +23,7 @@ def make(results: Results) -> Drawing:
     axes.set(xlim=(0, 110), xlabel="Accuracy (%)")
     axes.invert_yaxis()
     caption = "The mean over views." + " Quoted rivals use another protocol." * bool(len(theirs))
-    return Drawing(figure, "SMViT, Figure 8: mean accuracy", caption, results.provenance())
+    return Drawing(figure, "SMViT, Figure 8: mean accuracy", caption, results)
 
 
 if __name__ == "__main__":

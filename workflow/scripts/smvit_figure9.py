@@ -13,9 +13,7 @@ def make(results: Results, view: str = "18") -> Drawing:
     axes.set(xlabel="Epoch", ylabel="Accuracy (%)", ylim=(0, 100))
     axes.legend()
     caption = f"Accuracy on held-out frames after each epoch, under {first_split(results)}."
-    return Drawing(
-        figure, f"SMViT, Figure 9: Base and T at {view_title(view)}", caption, results.provenance()
-    )
+    return Drawing(figure, f"SMViT, Figure 9: Base and T at {view_title(view)}", caption, results)
 
 
 if __name__ == "__main__":

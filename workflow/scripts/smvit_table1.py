@@ -1,16 +1,18 @@
 """SMViT's Table 1: the machine."""
 
+from gait.reporting.cells import Row
 from gait.reporting.results import Results
 from gait.reporting.scripts import main
 from gait.reporting.table import Table
-from gait.runtime.hardware import describe_machine
 
 
 def make(results: Results) -> Table:
-    rows: list[dict[str, object]] = [
-        {"Item": item, "This run": value} for item, value in describe_machine().items()
-    ]
-    return Table("SMViT, Table 1", "The machine that made this table.", results.provenance(), rows)
+    trained = [facts for facts in results.facts if "devices" in facts]
+    devices = dict.fromkeys(name for facts in trained for name in facts["devices"])
+    versions = dict.fromkeys(item for facts in trained for item in facts["made_with"].items())
+    rows: list[Row] = [{"Item": "Device", "This run": name} for name in devices]
+    rows += [{"Item": package, "This run": version} for package, version in versions]
+    return results.table("SMViT, Table 1", "The devices and software that trained SMViT.", rows)
 
 
 if __name__ == "__main__":

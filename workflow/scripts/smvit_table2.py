@@ -1,6 +1,7 @@
 """SMViT's Table 2: accuracy in each view."""
 
 from gait.names import view_title
+from gait.reporting.cells import Row
 from gait.reporting.results import Results, models_in, quoted, shown, views_in, where
 from gait.reporting.scripts import main
 from gait.reporting.smvit_tables import quoted_rows
@@ -9,27 +10,24 @@ from gait.reporting.table import Table
 
 def make(results: Results) -> Table:
     scores = where(results.scores, metric="accuracy", condition="mixed")
-    shown_views, theirs = views_in(scores), quoted_rows(results)
-    rows: list[dict[str, object]] = []
+    views, theirs, rows = views_in(scores), quoted_rows(results), list[Row]()
     for model in theirs.model.unique():
         protocol = "frame_split" if model == "SMViT_Base" else "their own"
-        values = where(theirs, model=model, views=tuple(shown_views)).value
-        rows.append(
-            {"Model": f"{model} (quoted)", "Protocol": protocol}
-            | {view_title(v): quoted(source="smvit", model=model, views=v) for v in shown_views}
-            | {"mean": f"{values.mean():.1f}"}
-        )
+        row: Row = {"Protocol": protocol, "Model": f"{model} (quoted)"}
+        row |= {view_title(view): quoted(source="smvit", model=model, views=view) for view in views}
+        mean = where(theirs, model=model, views=tuple(views)).value.mean()
+        rows.append(row | {"Mean": f"{mean:.1f}"})
     for split in scores.protocol.unique():
         for model in models_in(scores):
             ours = where(scores, protocol=split, model=model)
-            rows.append(
-                {"Model": results.title(model), "Protocol": split}
-                | {view_title(v): shown(where(ours, probe_views=v)) for v in [*shown_views, "mean"]}
-            )
-    caption = "Accuracy in percent on single held-out frames, after the last epoch."
+            row = {"Protocol": split, "Model": results.title(model)}
+            row |= {view_title(view): shown(where(ours, probe_views=view)) for view in views}
+            rows.append(row | {"Mean": shown(where(ours, probe_views="mean"), interval=True)})
+    notes = "The mean has its 95% interval, or its spread over seeds."
     if len(theirs):
-        caption += " The quoted rivals use another protocol, and do not compare with SMViT."
-    return Table("SMViT, Table 2", caption, results.provenance(), rows)
+        notes += " The quoted rivals use another protocol, and do not compare with SMViT."
+    caption = "Accuracy in percent on single held-out frames, after the last epoch."
+    return results.table("SMViT, Table 2", caption, rows, notes=notes, blocks=("Protocol",))
 
 
 if __name__ == "__main__":

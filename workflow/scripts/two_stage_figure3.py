@@ -17,7 +17,7 @@ def make(results: Results) -> Drawing:
     caption = (
         "Rank-1 in percent of Stage 2 on each pair of fused views. The diagonal is one view alone."
     )
-    return Drawing(figure, "Two-stage, Figure 3: pairs of views", caption, results.provenance())
+    return Drawing(figure, "Two-stage, Figure 3: pairs of views", caption, results)
 
 
 if __name__ == "__main__":

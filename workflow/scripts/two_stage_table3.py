@@ -1,9 +1,10 @@
 """The two-stage paper's Table 3: its best triple of views, and ours on validation subjects."""
 
+from gait.reporting.cells import Column, Row
 from gait.reporting.results import Results, conditions_in, where
 from gait.reporting.scripts import main
 from gait.reporting.table import Table
-from gait.reporting.two_stage_tables import model_columns, rank1_caption, same_view_scores
+from gait.reporting.two_stage_tables import model_rows, rank1_notes, same_view_scores
 
 PAPER_TRIPLE = "45+195+225"
 BEST_TRIPLES = 5
@@ -21,22 +22,22 @@ def make(results: Results) -> Table:
     )
     ranked = chosen_on[chosen_on.probe_views != "mean3"].groupby("probe_views").value.mean()
     best = ranked.sort_values(ascending=False, kind="stable").index[:BEST_TRIPLES]
-    listed = [(views, f"number {place} on validation") for place, views in enumerate(best, start=1)]
+    columns = dict.fromkeys(best, "The best on validation subjects, in order")
     if (scores.probe_views == PAPER_TRIPLE).any():
-        listed.insert(0, (PAPER_TRIPLE, "the paper's best"))
+        columns = {PAPER_TRIPLE: "The paper's"} | {
+            views: why for views, why in columns.items() if views != PAPER_TRIPLE
+        }
     count = where(scores, model="stage2", views=3).probe_views.nunique() - 1
-    rows = [
-        {"Condition": condition, "Views": views.replace("mean3", "mean"), "Why shown": why}
-        | model_columns(results, scores, ["pixels", "stage1_mean", "stage2"], condition, views)
-        for condition in conditions_in(scores)
-        for views, why in [*listed, ("mean3", f"all {max(count, 0)} triples")]
-    ]
-    return Table(
-        "Two-stage, Table 3",
-        rank1_caption(results, "with three views fused"),
-        results.provenance(),
-        rows,
-    )
+    rows: list[Row] = []
+    for condition in conditions_in(scores):
+        cells: dict[Column, tuple[str, str]] = {
+            (why, views): (condition, views) for views, why in columns.items()
+        }
+        cells[f"All {max(count, 0)} triples", "mean"] = (condition, "mean3")
+        for row in model_rows(results, scores, ["pixels", "stage1_mean", "stage2"], cells):
+            rows.append({"Condition": condition, **row})
+    caption, notes = "Rank-1 in percent with three views fused.", rank1_notes(results)
+    return results.table("Two-stage, Table 3", caption, rows, notes=notes, blocks=("Condition",))
 
 
 if __name__ == "__main__":
