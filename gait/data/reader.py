@@ -117,8 +117,9 @@ def read_gei(placement: Placement, walk: Pictures, height: int, tidy: bool) -> P
 
 def read_frames(placement: Placement, walk: Pictures, height: int, tidy: bool) -> Piece:
     """With `tidy`, only frames of one whole walker are kept, and only if there are enough."""
-    piece, waiting, aligned = Piece(placement), [], {}
+    piece, waiting, aligned, names = Piece(placement), [], {}, []
     for name, mask in _masks(walk, piece):
+        names.append(name)
         # Whether frames of the aligned size really are aligned shows only over the whole walk.
         if tidy or alignment.could_be_aligned(mask.shape, height):
             waiting.append(tidying.Mask(name, mask))
@@ -127,6 +128,7 @@ def read_frames(placement: Placement, walk: Pictures, height: int, tidy: bool) -
     try:
         if waiting:
             aligned |= _align(waiting, piece, height, tidy)
+            aligned = {name: aligned[name] for name in names if name in aligned}
         if aligned:
             piece.pictures = np.packbits(np.stack([*aligned.values()]) >= 128, axis=2)
         if tidy and aligned:
@@ -136,8 +138,8 @@ def read_frames(placement: Placement, walk: Pictures, height: int, tidy: bool) -
         piece.paths = [*aligned]
     except Unusable as reason:
         piece.refusal, piece.pictures = str(reason), piece.pictures[:0]
-        names = {mask.name for mask in waiting} - {name for name, _ in piece.skipped}
-        piece.skipped += [(name, piece.refusal) for name in sorted(names)]
+        listed = {name for name, _ in piece.skipped}
+        piece.skipped += [(name, piece.refusal) for name in names if name not in listed]
     return piece
 
 
@@ -167,9 +169,8 @@ def _align(
 ) -> dict[str, np.ndarray]:
     """Frames that are aligned already pass unchanged: twice would blur and shift them."""
     aligned = {}
-    if len({mask.shape for mask in masks}) == 1 and alignment.could_be_aligned(
-        masks[0].shape, height
-    ):
+    shape, *other_shapes = {mask.shape for mask in masks}
+    if not other_shapes and alignment.could_be_aligned(shape, height):
         frames = np.stack([mask.pixels() for mask in masks])
         if alignment.are_aligned(frames):
             frames = alignment.middle_columns(frames, height)
