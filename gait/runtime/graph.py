@@ -15,7 +15,7 @@ class Graph:
     def __init__(
         self, root: Path, job_making: Callable[[Path], PlannedJob | None], ignore_code: bool
     ) -> None:
-        self.root, self._ignore_code = root, ignore_code
+        self.root, self.ignores_code = root, ignore_code
         self.digests = Digests(root / KEYS_FOLDER / "digests")
         self._job_making, self._jobs = job_making, dict[Path, PlannedJob | None]()
         self.result = cache(self._result)
@@ -63,7 +63,7 @@ class Graph:
     def look_up(self, job: PlannedJob, wanted: Record) -> Record | None:
         """A result of this key: one whose files are there, or else one whose digests are known."""
         own = self.recorded(job)
-        if own and self._ignore_code and own.key != wanted.key:
+        if own and self.ignores_code and own.key != wanted.key:
             own = own.model_copy(update={"code": wanted.code, "made_as": own.address})
         found = [each for each in (own, cached_record(wanted.key)) if each]
         found = [each for each in found if each.key == wanted.key]

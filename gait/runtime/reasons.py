@@ -35,7 +35,7 @@ def why(graph: Graph, job: PlannedJob, running: Collection[PlannedJob]) -> Reaso
         return Reason("its files carry no key", True) if unknown else Reason("not made yet")
     now = Record.wanted(job, {})
     changes = _changed_settings(job, before.settings, now.settings)
-    if code := _changed_files(before.code, now.code):
+    if code := [] if graph.ignores_code else _changed_files(before.code, now.code):
         changes.append(f"the code in {some(code, 4)} changed")
     if changes:
         return Reason("; ".join(changes), True, only_code=bool(code) and len(changes) == 1)
