@@ -151,6 +151,10 @@ def _find_body(
     if scenery is not None:
         hidden = scenery[box.top : box.top + box.height, box.left : box.left + box.width].sum()
         fault = fault or (BROKEN if hidden > 0.15 * area else "")
+    if rows.shape[1] < 1.2 * box.height:
+        # Alignment rounds the picture's width down, which would slim the body in a narrow crop.
+        # The margin varies, since a walker in a scene falls anywhere between two pixels.
+        rows = alignment.columns(rows, -box.height - area % box.height, 4 * box.height)
     return _Body(frame.name, frame.shape, box, area, alignment.align_rows(rows, height), fault)
 
 
