@@ -18,7 +18,7 @@ USUAL_RATE = 0.01
 # The spread on the model's own cameras counts as so many pairs of enrolled people.
 PRIOR_PAIRS = 4
 # Look-alikes are commoner than a normal tail allows, however many people show its width.
-MOST_DEGREES = 25
+MOST_DEGREES = 15
 # One person under two names must not pass for a wide spread.
 FURTHEST_STRANGER = 4.0
 _TAIL_SHARES = np.geomspace(0.1, 0.001, 20)
