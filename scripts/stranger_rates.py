@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--search", nargs="+", required=True, help="walks")
     parser.add_argument("--one-view", action="store_true", help="a random one for each gallery")
     parser.add_argument("--people", type=int, nargs="+", default=[3, 10, 24])
-    parser.add_argument("--galleries", type=int, default=200)
+    parser.add_argument("--galleries", type=int, default=100)
     options = parser.parse_args()
 
     model, store = gait.load_model(options.model), open_store(options.store)
