@@ -77,11 +77,11 @@ graph = Graph(RUN, job_making, plan.config.ignore_code_changes)
 @cache
 def machine():
     """Snakemake knows its executor and its targets only after it has read the rules."""
-    cores, limit = workflow.resource_settings.cores, workflow.global_resources.get("gpu")
+    cores, limit = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
     # In a dry run, only a cluster's executor leaves the cores open.
     if workflow.executor_plugin and (workflow.remote_exec or workflow.non_local_exec or not cores):
-        return Machine(1, [], is_cluster=True, cluster_has_gpus=limit is None or limit.value > 0)
-    gpus = visible_gpus()[: None if limit is None else limit.value]
+        return Machine(1, [], is_cluster=True, cluster_has_gpus=limit != 0)
+    gpus = visible_gpus()[:limit]
     if gpus:  # or jobs that wait for a GPU would hold cores
         workflow.register_resource("gpu", len(gpus))
     return Machine(cores or 1, gpus)
