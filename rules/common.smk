@@ -77,14 +77,15 @@ graph = Graph(RUN, job_making, plan.config.ignore_code_changes)
 @cache
 def machine():
     """Snakemake knows its executor and its targets only after it has read the rules."""
-    cores, limit = workflow.resource_settings.cores, workflow.global_resources.get("gpu").value
-    # In a dry run, only a cluster's executor leaves the cores open.
-    if workflow.executor_plugin and (workflow.remote_exec or workflow.non_local_exec or not cores):
+    asked, limit = workflow.resource_settings, workflow.global_resources.get("gpu").value
+    # A dry run hides its executor, but a cluster's takes --jobs and sets a default memory.
+    as_if = workflow.dryrun and asked.nodes and "mem_mb" in [*(asked.default_resources or ())]
+    if as_if or workflow.remote_exec or (workflow.executor_plugin and workflow.non_local_exec):
         return Machine(1, [], is_cluster=True, cluster_has_gpus=limit != 0)
     gpus = visible_gpus()[:limit]
     if gpus:  # or jobs that wait for a GPU would hold cores
         workflow.register_resource("gpu", len(gpus))
-    return Machine(cores or 1, gpus)
+    return Machine(asked.cores or 1, gpus)
 
 
 def share(kind):
@@ -153,6 +154,6 @@ def plan_before_any_job():
 
 def execute(output, threads, resources):
     """Make the job's call on a warm worker, or link its result back from the cache."""
-    job, on_gpu = graph.job(Path(output[0])), bool(resources.get("gpu")) and machine().has_gpus
+    job, on_gpu = graph.job(Path(output[0])), bool(resources.get("gpu"))
     if failure := command().session.execute(job, machine().threads(threads), on_gpu):
         raise WorkflowError(failure)

@@ -20,7 +20,7 @@ class Command:
     def __init__(self, run: Run, selection: Selection, graph: Graph, machine: Machine) -> None:
         self._run, self._graph = run, graph
         self.selection, self.machine = selection, machine
-        self.session = Session(graph, machine.gpus)
+        self.session = Session(graph, machine)
         self._scores: list[Path] = []
         self._is_open = False
 

@@ -17,6 +17,7 @@ from gait.runtime.dispatch import Request, explain, run_request
 from gait.runtime.graph import Graph
 from gait.runtime.hardware import keep_freed_memory
 from gait.runtime.lock import hold_run
+from gait.runtime.machine import Machine
 from gait.runtime.workers import Workers
 from gait.stages.job import Job
 from gait.terminal import JobBoard
@@ -25,11 +26,12 @@ from gait.terminal import JobBoard
 class Session:
     """Under a cluster executor each job has a session of its own, which is never opened."""
 
-    def __init__(self, graph: Graph, gpus: list[str]) -> None:
-        self._graph, self._gpus = graph, gpus
+    def __init__(self, graph: Graph, machine: Machine) -> None:
+        self._graph, self._machine = graph, machine
         self._workers: Workers | None = None
         self._board = JobBoard(0)
-        self._forced = graph.root / UNFINISHED / "forced.json"
+        # What only the main process knows, for a cluster's jobs too.
+        self._orders = graph.root / UNFINISHED / "orders.json"
         self.failures: list[str] = []
 
     def lock(self) -> None:
@@ -57,9 +59,10 @@ class Session:
                 keeping.link_back(graph, job, record)
         if set_aside:
             log.info(f"{len(set_aside)} earlier file(s) are kept in {graph.root / SET_ASIDE}.")
-        write_text(self._forced, json.dumps([job.name for job in forced]))
+        orders = {"forced": [job.name for job in forced], "has_gpus": self._machine.has_gpus}
+        write_text(self._orders, json.dumps(orders))
         graph.digests.save()
-        self._board, self._workers = JobBoard(len(running)), Workers(self._gpus)
+        self._board, self._workers = JobBoard(len(running)), Workers(self._machine.gpus)
         signal.signal(signal.SIGINT, self._interrupt)
 
     def _interrupt(self, *_: object) -> None:
@@ -79,11 +82,12 @@ class Session:
         return failure
 
     def _execute(self, job: PlannedJob, threads: int, on_gpu: bool) -> str | None:
-        graph = self._graph
+        graph, orders = self._graph, json.loads(self._orders.read_bytes())
+        on_gpu = on_gpu and orders["has_gpus"]
         wanted = graph.wanted(job, lambda parent: graph.digests.content(parent.outputs))
         # What it reads may have been made anew and come out the same.
         record = graph.look_up(job, wanted)
-        if record and graph.in_cache(record) and not self._is_forced(job):
+        if record and graph.in_cache(record) and job.name not in orders["forced"]:
             keeping.link_back(graph, job, record)
             return None
         if not job.call.code_is_unchanged():
@@ -98,9 +102,6 @@ class Session:
         keeping.enter(graph, job, wanted.model_copy(update=made))
         shutil.rmtree(unfinished, ignore_errors=True)
         return None
-
-    def _is_forced(self, job: PlannedJob) -> bool:
-        return job.name in json.loads(self._forced.read_bytes())
 
     def _call(self, job: PlannedJob, context: Job, on_gpu: bool) -> str | None:
         files = {**job.inputs, **job.outputs}
