@@ -17,6 +17,7 @@ from gait.runtime.calls import Call, Cost, PlannedJob
 from gait.runtime.graph import Graph
 from gait.runtime.hardware import visible_gpus
 from gait.runtime.machine import Machine
+from gait.runtime.session import read_orders
 from gait.terminal import log_to_terminal
 
 log_to_terminal()
@@ -80,6 +81,8 @@ def machine():
     asked, limit = workflow.resource_settings, workflow.global_resources.get("gpu").value
     # A dry run hides its executor, but a cluster's takes --jobs and sets a default memory.
     as_if = workflow.dryrun and asked.nodes and "mem_mb" in [*(asked.default_resources or ())]
+    if workflow.remote_exec and not read_orders(RUN)["has_gpus"]:
+        workflow.register_resource("gpu", 0)  # or its step asks for one that the job lacks
     if as_if or workflow.remote_exec or (workflow.executor_plugin and workflow.non_local_exec):
         return Machine(1, [], is_cluster=True, cluster_has_gpus=limit != 0)
     gpus = visible_gpus()[:limit]

@@ -6,6 +6,7 @@ import shutil
 import signal
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from gait.errors import GaitError
 from gait.files import digest, write_text
@@ -22,6 +23,14 @@ from gait.runtime.workers import Workers
 from gait.stages.job import Job
 from gait.terminal import JobBoard
 
+ORDERS = Path(UNFINISHED, "orders.json")
+
+
+def read_orders(root: Path) -> dict[str, Any]:
+    """What only the main process knows, for a cluster's jobs too."""
+    orders: dict[str, Any] = json.loads((root / ORDERS).read_bytes())
+    return orders
+
 
 class Session:
     """Under a cluster executor each job has a session of its own, which is never opened."""
@@ -30,8 +39,6 @@ class Session:
         self._graph, self._machine = graph, machine
         self._workers: Workers | None = None
         self._board = JobBoard(0)
-        # What only the main process knows, for a cluster's jobs too.
-        self._orders = graph.root / UNFINISHED / "orders.json"
         self.failures: list[str] = []
 
     def lock(self) -> None:
@@ -60,7 +67,7 @@ class Session:
         if set_aside:
             log.info(f"{len(set_aside)} earlier file(s) are kept in {graph.root / SET_ASIDE}.")
         orders = {"forced": [job.name for job in forced], "has_gpus": self._machine.has_gpus}
-        write_text(self._orders, json.dumps(orders))
+        write_text(graph.root / ORDERS, json.dumps(orders))
         graph.digests.save()
         self._board, self._workers = JobBoard(len(running)), Workers(self._machine.gpus)
         signal.signal(signal.SIGINT, self._interrupt)
@@ -82,7 +89,7 @@ class Session:
         return failure
 
     def _execute(self, job: PlannedJob, threads: int, on_gpu: bool) -> str | None:
-        graph, orders = self._graph, json.loads(self._orders.read_bytes())
+        graph, orders = self._graph, read_orders(self._graph.root)
         on_gpu = on_gpu and orders["has_gpus"]
         wanted = graph.wanted(job, lambda parent: graph.digests.content(parent.outputs))
         # What it reads may have been made anew and come out the same.
