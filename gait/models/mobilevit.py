@@ -1,9 +1,12 @@
 """The blocks of MobileViT (Mehta and Rastegari, 2022), from which SMViT is built."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 
 from gait.models.transformer import TransformerLayer
+from gait.models.winograd import Conv3
 
 PATCH = 2
 HEADS = 4
@@ -23,9 +26,11 @@ class HalvingDepthwise(nn.Conv2d):
             return super().forward(maps.float()).to(maps.dtype)
 
 
-def conv_block(before: int, after: int, kernel: int, stride: int = 1) -> nn.Sequential:
+def conv_block(before: int, after: int, kernel: Literal[1, 3], stride: int = 1) -> nn.Sequential:
     """Convolution, batch norm, SiLU."""
-    convolution = nn.Conv2d(before, after, kernel, stride, kernel // 2, bias=False)
+    convolution = (
+        Conv3(before, after, stride) if kernel == 3 else nn.Conv2d(before, after, 1, bias=False)
+    )
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.SiLU())
 
 
