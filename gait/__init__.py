@@ -5,17 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gait.errors import GaitError
+    from gait.experiments.dataset import StoreDataset
     from gait.recognition.gallery import Gallery
     from gait.recognition.model import Model, load_model
     from gait.recognition.walks import Walk
 
-__all__ = ["GaitError", "Gallery", "Model", "Walk", "load_model"]
+__all__ = ["GaitError", "Gallery", "Model", "StoreDataset", "Walk", "load_model"]
 
 # Imported on first use, so that `gait --help` and planning a run do not wait for torch.
 _HOMES = {
     "GaitError": "errors",
     "Gallery": "recognition.gallery",
     "Model": "recognition.model",
+    "StoreDataset": "experiments.dataset",
     "Walk": "recognition.walks",
     "load_model": "recognition.model",
 }

@@ -31,7 +31,7 @@ class Progress:
         self._updates = 0
         self._started = self._last_line = time.monotonic()
 
-    def advance(self, amount: int = 1) -> None:
+    def advance(self, amount: int = 1, detail: str = "") -> None:
         self.done += amount
         now = time.monotonic()
         if self._updates and self.done >= self.total:
@@ -43,7 +43,8 @@ class Progress:
         rate = (self.done - self._done_before) / (now - self._started)
         left = duration(max(self.total - self.done, 0) / rate)
         pace = f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
-        line = f"{self.done:,} of {self.total:,} {self.unit}, {pace} a second, {left} left"
+        count = f"{self.done:,} of {self.total:,} {self.unit}"
+        line = ", ".join(filter(None, [count, detail, f"{left} left", f"{pace} a second"]))
         log.log(PROGRESS, line)
         self._updates += 1
         if self._updates % UPDATES_TO_A_LOG_LINE == 0:

@@ -6,7 +6,6 @@ from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 
-from gait.config.loading import load_config
 from gait.config.typed import as_typed
 from gait.errors import GaitError, plain_errors
 from gait.files import require_utf8
@@ -38,7 +37,7 @@ for file in CONFIG_FILES:
 with plain_errors():
     CONFIG_FILES += workflow.config_settings.configfiles
     typed = as_typed(config, CONFIG_FILES, workflow.config_settings.config_args)
-    plan = Run(load_config(typed), rescan=workflow.is_main_process)
+    plan = Run(typed, rescan=workflow.is_main_process)
 RUN = plan.root
 
 

@@ -7,28 +7,44 @@ rule train_encoder:
     log:
         RUN / "logs/train/{model}{repeat}.log",
     wildcard_constraints:
-        model="|".join(ENCODERS),
+        model="|".join(VARIANTS),
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=lambda w: estimates.encoder_megabytes(plan, w.model),
+        mem_mb=lambda w: estimates.megabytes(plan, w.model, plan.training_set(w.model)),
         runtime=720,
     params:
         call=lambda w: Call(
             "encoders:train_encoder",
             uses=networks_of(w.model),
-            section=ENCODERS[w.model].section,
-            model=w.model,
-            network=design_of(w.model),
+            section=plan.recipe(w.model).section,
+            model=plan.model_of(w.model),
+            network=plan.design(w.model),
             encoder=plan.user_code(w.model),
             previous=plan.initial(w.model),
             settings=plan.settings(w.model).only(EncoderTraining),
+            further=plan.settings(w.model).model_dump(
+                exclude={*EncoderTraining.model_fields, "like"}
+            ),
             splitting=plan.splitting(plan.training_set(w.model), gallery=()),
             any_direction=plan.training_set(w.model).dataset.any_direction or None,
-            changes=plan.changes(ENCODERS[w.model].section),
-            **plan.settings(w.model).model_dump(include={"clips", "test_clips"}),
+            changes=plan.variants[w.model].changes,
+            feeding=plan.settings(w.model).feeding,
             **plan.training(w.repeat),
         ),
         cost=lambda w: estimates.encoder_training(plan, w.model),
+    run:
+        execute(output, threads, resources)
+
+
+rule keep_initial:
+    """The model in `init_from`, to be scored before it is fine-tuned."""
+    output:
+        checkpoint=RUN / f"checkpoints/{BEFORE}.safetensors",
+    log:
+        RUN / f"logs/{BEFORE}.log",
+    localrule: True
+    params:
+        call=lambda w: Call("chains:keep_initial", previous=plan.initial(BEFORE)),
     run:
         execute(output, threads, resources)

@@ -1,11 +1,11 @@
 # Which file a job reads. Each path is written once, in the rule that makes it.
-from gait.data.alignment import network_width
+import re
+
 from gait.data.prepare import Preparation
 from gait.data.simulator import DEMO_FRAMES
 from gait.config.settings import EncoderTraining, SmvitTraining, Stage1Step, Stage2Step
 from gait.datasets import DATASETS
-from gait.models.card import USER_ARCHITECTURE
-from gait.names import view_label
+from gait.names import BEFORE, view_label
 from gait.planning import estimates, scoring
 from gait.planning.report_items import items_of, wording_digest
 from gait.planning.smvit import Smvit
@@ -18,6 +18,7 @@ with plain_errors():
     OWN_STORES = [name for name, source in plan.sources.items() if plan.is_own_store(source)]
 FIRST_SPLIT = smvit.settings.splits[0]
 NOT_REPORTED = ("init_from", "encoder", "ignore_code_changes", "keep_checkpoints")
+VARIANTS = [*map(re.escape, plan.variants)]
 STEP = RUN / "checkpoints/{chain}{repeat}/{step}.safetensors"
 step_checkpoint = str if plan.config.keep_checkpoints else temp
 
@@ -87,23 +88,14 @@ def step_settings(wildcards):
 
 
 def checkpoint_of(training, repeat):
-    if training in ENCODERS:
-        return file_of(rules.train_encoder.output.checkpoint, model=training, repeat=repeat)
-    return file_of(rules.keep_last_step.output.checkpoint, chain=training, repeat=repeat)
+    if training == BEFORE:
+        return rules.keep_initial.output.checkpoint
+    maker = rules.train_encoder if plan.recipe(training) else rules.keep_last_step
+    return file_of(maker.output.checkpoint, model=training, chain=training, repeat=repeat)
 
 
 def networks_of(training):
-    return [CNN] if training in CHAINS else ENCODERS[training].networks.values()
-
-
-def design_of(model):
-    """How the model file says that an encoder is built."""
-    recipe, height, code = ENCODERS[model], plan.height(model), plan.user_code(model)
-    return {
-        "architecture": next(iter(recipe.networks), USER_ARCHITECTURE),
-        "arguments": recipe.arguments(plan.settings(model), height, network_width(height)),
-        "user_class": code.digest if code else "",
-    }
+    return recipe.networks.values() if (recipe := plan.recipe(training)) else [CNN]
 
 
 def embeddings_of(model, source, repeat):
@@ -112,7 +104,8 @@ def embeddings_of(model, source, repeat):
 
 
 def re_embedder_of(w):
-    return checkpoint_of("stage2", w.repeat) if w.model in ("stage2", "two_stage") else []
+    has_one = plan.model_of(w.model) in ("stage2", "two_stage")
+    return checkpoint_of(BEFORE if w.model == BEFORE else "stage2", w.repeat) if has_one else []
 
 
 def score_files(model, on, repeat):
@@ -170,8 +163,8 @@ def scores_of(wildcards):
 
 def model_files(model, repeats):
     packaging = rules.package_smvit if model == "smvit" else rules.package_model
-    repeats = [] if model == "stage1_all" else repeats
-    return [file_of(packaging.output.model_file, model=model, repeat=each) for each in repeats]
+    names = [] if model == "stage1_all" else plan.variants_of(model)
+    return expand(packaging.output.model_file, model=names, repeat=repeats)
 
 
 def files_of(target):

@@ -8,11 +8,11 @@ rule embed_store:
     log:
         RUN / "logs/embed/{model}{repeat}-{dataset}.log",
     wildcard_constraints:
-        model="|".join(["stage1", "stage1_all", *ENCODERS]),
+        model="|".join(["stage1", "stage1_all", BEFORE, *VARIANTS]),
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=lambda w: estimates.encoder_megabytes(plan, w.model),
+        mem_mb=lambda w: estimates.megabytes(plan, w.model, plan.sources[w.dataset]),
         runtime=120,
     params:
         call=lambda w: Call(
@@ -42,7 +42,7 @@ rule score_model:
     log:
         RUN / "logs/score/{model}-{dataset}{repeat}.log",
     wildcard_constraints:
-        model="|".join(["stage1", "stage1_mean", "stage2", "stage1_all", *ENCODERS]),
+        model="|".join(["stage1", "stage1_mean", "stage2", "stage1_all", BEFORE, *VARIANTS]),
     threads: lambda w: machine().device_share if w.model == "stage2" else scoring_threads(w)
     resources:
         gpu=lambda w: int(w.model == "stage2"),
@@ -85,7 +85,11 @@ rule package_model:
     input:
         store=lambda w: training_store(w.model),
         checkpoint=lambda w: checkpoint_of(scoring.encoder_of(w.model), w.repeat),
-        embeddings=lambda w: embeddings_of(w.model, plan.training_set(w.model), w.repeat),
+        embeddings=lambda w: (
+            embeddings_of(w.model, plan.training_set(w.model), w.repeat)
+            if plan.holds_out(plan.training_set(w.model))
+            else []
+        ),
         re_embedder=re_embedder_of,
     output:
         **score_files("{model}", "open_set", "{repeat}"),
@@ -93,7 +97,7 @@ rule package_model:
     log:
         RUN / "logs/package/{model}{repeat}.log",
     wildcard_constraints:
-        model="|".join(["two_stage", *ENCODERS]),
+        model="|".join(["two_stage", *VARIANTS]),
     threads: share("one_core")
     resources:
         mem_mb=16000,
@@ -104,6 +108,7 @@ rule package_model:
             model=w.model,
             encoder=plan.user_code(w.model),
             splitting=plan.splitting(plan.training_set(w.model)),
+            varied=scoring.varied(plan, w.model),
             false_accept_rate=plan.config.open_set.false_accept_rate,
         ),
         cost=lambda w: estimates.scoring(plan.training_set(w.model)),

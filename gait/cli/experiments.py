@@ -9,6 +9,34 @@ import gait
 from gait.cli.options import Dataset, Encoder, Layout, require_suffix
 
 
+def import_checkpoint(checkpoint: Path, out: Path) -> None:
+    """Turn an OpenGait checkpoint of GaitBase or GaitPart into a model file, OUT.safetensors."""
+    from gait.experiments import importing
+
+    require_suffix(out, ".safetensors")
+    card = importing.import_checkpoint(checkpoint, out)
+    widths = ", ".join(map(str, card.networks["encoder"].arguments["channels"]))
+    print(f"Wrote {out}: {card.model} with {widths} channels. The weights keep their own terms.")
+
+
+def embed(
+    model: Path,
+    source: Path,
+    out: Path,
+    dataset: Dataset = None,
+    layout: Layout = None,
+    encoder: Encoder = None,
+) -> None:
+    """Write the embedding and the labels of every walk in a source or a store, to OUT.npz."""
+    from gait.data.survey import choose_layout
+    from gait.experiments.embedding import write_embeddings
+
+    require_suffix(out, ".npz")
+    chosen = choose_layout(source, dataset, layout)
+    shape = write_embeddings(gait.load_model(model, encoder), source, chosen, out)
+    print(f"Wrote embeddings {list(shape)} to {out}.")
+
+
 def evaluate(
     model: Path,
     source: Path,

@@ -31,6 +31,8 @@ for command in (
     recognition.calibrate,
     recognition.classify,
     recognition.export,
+    experiments.import_checkpoint,
+    experiments.embed,
     experiments.evaluate,
     experiments.compare,
 ):

@@ -3,16 +3,26 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from gait.config import sweep
 from gait.config.schema import Config, FullConfig
-from gait.config.settings import Section
+from gait.config.settings import Section, SequenceTraining
 from gait.data.store import is_store
 from gait.datasets import DATASETS, LAYOUTS
-from gait.errors import GaitError
+from gait.errors import GaitError, some
 from gait.recipes import ENCODERS, MODELS
+from gait.recipes.user import USER_ENCODER
+
+
+class Variant(NamedTuple):
+    """An encoder's `settings`, those that the sweep `varied`, and its `changes` from `full`."""
+
+    settings: Any
+    varied: dict[str, Any]
+    changes: list[str]
 
 
 def load_config(raw: Mapping[str, Any]) -> Config:
@@ -29,7 +39,21 @@ def load_config(raw: Mapping[str, Any]) -> Config:
 
 def usual_config(config: Config) -> Config:
     """The full budget's settings for the same data: what a run's changes are told against."""
-    return _budgeted({}, config, "full")
+    kind = getattr(config, USER_ENCODER.section).model_dump(include={"inputs", "like"})
+    return _budgeted({USER_ENCODER.section: kind}, config, "full")
+
+
+def variants_of(raw: Mapping[str, Any], model: str) -> dict[str, Variant]:
+    """An encoder under its own name or, if the sweep has keys of it, each combination."""
+    typed, section, found = _without_blanks(raw), ENCODERS[model].section, {}
+    for values in sweep.combinations(_validate(typed).sweep, section):
+        config = load_config(typed | {section: sweep.with_values(typed.get(section, {}), values)})
+        settings = getattr(config, section)
+        chosen = sweep.flattened(settings.model_dump(mode="json"))
+        varied = {key: chosen.get(key, value) for key, value in values.items()}
+        changes = settings.changes_from(getattr(usual_config(config), section), section)
+        found[sweep.variant_name(model, varied)] = Variant(settings, varied, changes)
+    return found
 
 
 def _budgeted(typed: dict[str, Any], config: Config, budget: str) -> Config:
@@ -43,7 +67,27 @@ def _budgeted(typed: dict[str, Any], config: Config, budget: str) -> Config:
         by_model = model.budgets.get(budget, {})
         for section in model.sections:
             preset[section] = {**by_model.get(section, {}), **by_data.get(section, {})}
-    return _validate(typed | {name: preset[name] | typed.get(name, {}) for name in preset})
+    values = typed | {name: preset[name] | typed.get(name, {}) for name in preset}
+    config = _validate(values | _inherited(_validate(values), values[USER_ENCODER.section]))
+    for section in (encoder.section for encoder in ENCODERS.values()):
+        settings = getattr(config, section)
+        if (
+            settings.schedule == "steps"
+            and max(settings.milestones, default=0) >= settings.batches > 1
+        ):
+            raise GaitError(
+                f"Config: {section}.milestones reach beyond its {settings.batches:,} batches. "
+                "Give earlier batches, or shares of the training such as [0.5, 0.8]."
+            )
+    return config
+
+
+def _inherited(config: Config, own: dict[str, Any]) -> dict[str, Any]:
+    """The user's encoder gets the recipe of the model that it is compared with."""
+    section, ours = USER_ENCODER.section, [name for name in ENCODERS if ENCODERS[name].networks]
+    if (like := getattr(config, section).compared_with) not in ours:
+        raise GaitError(f"Config: {section}.like is {like!r}: give one of {some(ours)}.")
+    return {section: getattr(config, ENCODERS[like].section).only(SequenceTraining) | own}
 
 
 def _without_blanks(raw: Mapping[str, Any], model: type[Section] = FullConfig) -> dict[str, Any]:
@@ -86,9 +130,24 @@ def _explain(problem: Any) -> str:
         reason = problem["msg"].removeprefix("Value error, ")
         shown = "" if isinstance(problem["input"], dict) else f" is {problem['input']!r}"
         return f"Config: {name}{shown}: {reason[0].lower()}{reason[1:]}."
+    return f"Config: there is no key {name}.{_suggestion(name)}"
+
+
+def _suggestion(name: str) -> str:
+    """A key that is spelt nearly so: in the same section if there is one, or else elsewhere."""
     known = list(FullConfig.model_fields)
     for key in FullConfig.model_fields:
         if inner := _section(FullConfig, key):
             known += [f"{key}.{field}" for field in inner.model_fields]
-    nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
-    return f"Config: there is no key {name}. Did you mean {nearest}?"
+    if name in known:  # as a key with a dot, which YAML does not nest
+        return f" Write it as {name.replace('.', ': {')}: ...}}."
+    section, _, word = name.rpartition(".")
+    words = {key: key.rpartition(".")[2] for key in known}
+    beside = {words[key]: key for key in known if key.rpartition(".")[0] == section}
+    anywhere = {words[key]: key for key in reversed(known)}
+    for keys, cutoff in ((beside, 0.72), (anywhere, 0.85)):
+        if near := difflib.get_close_matches(word.lower(), keys, 1, cutoff):
+            return f" Did you mean {keys[near[0]]}?"
+    if section == USER_ENCODER.section:
+        return f" Your network's own settings go under {section}.arguments."
+    return " docs/config.md lists the keys."

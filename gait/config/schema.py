@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeInt, create_model
+from pydantic import AfterValidator, Field, JsonValue, NonNegativeInt, create_model
 
 from gait.config import settings
 from gait.config.settings import Height, OneOrMore, Precision, Section, Share
@@ -44,6 +44,7 @@ class Splits(Section):
     """`NAME` chooses among the splits of the data set NAME, and `NAME_gallery` its gallery."""
 
     oumvlp: Literal["paper", "standard"] = "paper"
+    own: Literal["hashed", "all"] = "hashed"
     own_gallery: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
@@ -61,6 +62,7 @@ class Config(Section):
     precision: Precision = "auto"
     keep_checkpoints: bool = True
     ignore_code_changes: bool = False
+    sweep: dict[str, Annotated[tuple[JsonValue, ...], OneOrMore]] = Field({})
     init_from: str | None = None
     encoder: str | None = None
     data: Data = Data()

@@ -15,6 +15,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _in_lower_case(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
 OneOrMore = BeforeValidator(_as_list)
 View = Annotated[str, BeforeValidator(_as_view)]
 ViewGroup = Annotated[tuple[View, ...], OneOrMore, Field(min_length=1)]
@@ -24,6 +28,12 @@ Amount = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 BatchSize = Annotated[int, Field(ge=4)]
 Height = Annotated[int, Field(ge=32, le=256, multiple_of=16)]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Walks = Annotated[int, Field(ge=2)]
+Milestones = Annotated[tuple[Rate, ...], OneOrMore]
+OptimizerName = Annotated[Literal["adam", "adamw", "sgd"], BeforeValidator(_in_lower_case)]
+Distance = Literal["cosine", "euclidean"]
+Sampling = Literal["consecutive", "window", "random"]
 Precision = Literal["auto", "bf16", "fp16", "fp32"]
 FrameSplit = Literal["frame_split", "walk_split"]
 
@@ -99,18 +109,58 @@ class Smvit(SmvitTraining):
     ablation: bool = False
 
 
+class Feeding(Section):
+    """What an encoder gets of a walk: its GEI, or `count` clips or frames.
+
+    A `count` of 0 is the whole walk, which starts again if it has under `least` frames.
+    """
+
+    inputs: Literal["gei", "clips", "frames"] = "gei"
+    count: int = 0
+    test_count: int = 0
+    sampling: Sampling = "consecutive"
+    least: int = 1
+
+
 class EncoderTraining(Section):
     """How an encoder is trained on all views at once."""
 
     batches: PositiveInt = 3000
     batch_size: BatchSize = 128
-    walks_per_subject: Annotated[int, Field(ge=2)] = 8
+    walks_per_subject: Walks = 8
+    optimizer: OptimizerName = "adamw"
     learning_rate: Rate = 2e-3
     weight_decay: Amount = 0.1
+    momentum: Share = 0.9
+    schedule: Literal["cosine", "steps"] = "cosine"
+    warm_up: Share = 0.05
+    milestones: Milestones = (1 / 3, 2 / 3, 5 / 6)
+    step_factor: Annotated[float, Field(gt=0, le=1)] = 0.1
+    distance: Distance = "cosine"
     margin: Rate = 0.2
     softmax_weight: Amount = 1.0
+    softmax_scale: Rate = 16.0
+    label_smoothing: Share = 0.1
     augmentation: Amount = 1.0
+    rotate: Chance = 0.5
+    zoom: Chance = 0.5
+    shift: Chance = 0.5
+    erase: Chance = 0.3
+    flip: Chance = 0.0
     coats: bool = False
+
+    @property
+    def feeding(self) -> Feeding:
+        return Feeding()
+
+
+class SequenceTraining(EncoderTraining):
+    frames: PositiveInt = 30
+    sampling: Sampling = "consecutive"
+
+    @property
+    def feeding(self) -> Feeding:
+        return Feeding(inputs="frames", count=self.frames, sampling=self.sampling)
 
 
 class OpenSet(Section):

@@ -70,7 +70,7 @@ class Pictures:
         else:
             self.files.append(_File(path, len(content), partial(pictures.decode, path, content)))
 
-    def add_frames(self, path: str, frames: np.ndarray) -> None:
+    def add_frames(self, path: str, frames: Iterable[np.ndarray]) -> None:
         for number, frame in enumerate(frames):
             self.files.append(_File(f"{path}[{number}]", 0, partial(Picture, frame)))
 

@@ -39,6 +39,8 @@ def split_subjects(
 ) -> Split:
     """`subjects` are in their natural order."""
     split = rule(subjects)
+    if not (split.validation or split.test) and len(split.train) >= LEAST_IN_A_PART:
+        return split
     if min(map(len, (split.train, split.validation, split.test))) < LEAST_IN_A_PART or (
         len(subjects) < 3 * LEAST_IN_A_PART
     ):

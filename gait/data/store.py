@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import h5py
@@ -16,6 +16,8 @@ from gait.names import natural_key
 
 FORMAT = "multiview-gait store"
 FORMAT_VERSION = 1
+MOST_BYTES_HELD = 2**31
+"""Frames beyond this are read from the store for each batch."""
 LABELS = ("subject", "walk", "view", "condition")
 
 
@@ -68,10 +70,14 @@ class Store:
     def of_subjects(self, subjects: tuple[str, ...]) -> pd.DataFrame:
         return self.index[self.index.subject.isin(subjects)]
 
+    @cached_property
+    def _frame_places(self) -> tuple[np.ndarray, np.ndarray]:
+        counts = self.index.frames.to_numpy()
+        return counts, counts.cumsum()
+
     def frames(self, rows: np.ndarray) -> np.ndarray:
         """The frames of these sequences end to end, [count, H, H / 8], one bit a pixel."""
-        counts = self.index.frames.to_numpy()
-        stops = counts.cumsum()
+        counts, stops = self._frame_places
         result = np.empty((counts[rows].sum(), self.height, self.height // 8), np.uint8)
         with _opened(self.path) as file:
             frames, filled = file["frames"], 0

@@ -40,6 +40,7 @@ CASIA_B = Dataset(
     published={
         "CNN-LB": {"bg": 72.4, "cl": 54.0},
         "GaitSet": {"nm": 95.0, "bg": 87.2, "cl": 70.4},
+        "GaitPart": {"nm": 96.1, "bg": 90.7, "cl": 78.7},
         "GaitGL": {"nm": 97.4, "bg": 94.5, "cl": 83.6},
         "GaitBase": {"nm": 97.6, "bg": 94.0, "cl": 77.4},
     },

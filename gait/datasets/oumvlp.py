@@ -50,7 +50,13 @@ OUMVLP = Dataset(
             "stage2": {"epochs": 12},
             "parts_gei": {"batches": 30_000, "channels": 48, "batch_size": 256},
             "parts_clips": {"batches": 40_000, "batch_size": 128, "clips": 8, "coats": False},
-            "encoder_training": {"batches": 30_000, "batch_size": 256},
+            "gaitbase": {
+                "batches": 120_000,
+                "batch_size": 256,
+                "walks_per_subject": 8,
+                "milestones": (1 / 2, 2 / 3, 5 / 6),
+                "augmentation": 0.0,
+            },
         },
         "quick": {
             "data": {"oumvlp_height": 64},

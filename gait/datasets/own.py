@@ -13,6 +13,10 @@ def hashed_split(subjects: Sequence[str]) -> Split:
     return Split(train, validation, test, "subjects split 3:1:1")
 
 
+def everyone_trains(subjects: Sequence[str]) -> Split:
+    return Split(tuple(subjects), (), (), "every subject trains")
+
+
 OWN = Dataset(
     name="own",
     title="own data",
@@ -25,6 +29,6 @@ OWN = Dataset(
         absent=0,
         unrest=0.4,
     ),
-    splits={"hashed": hashed_split},
+    splits={"hashed": hashed_split, "all": everyone_trains},
     any_direction=True,
 )

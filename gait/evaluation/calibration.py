@@ -5,6 +5,7 @@ import numpy as np
 from gait.evaluation import open_set
 from gait.evaluation.comparers import Embed
 from gait.evaluation.intervals import tally
+from gait.evaluation.matching import Measure, all_scores, cosine
 from gait.evaluation.protocols import ProbeSet, Walks
 from gait.evaluation.score_set import ScoreSet
 
@@ -20,17 +21,21 @@ def _singly(walks: Walks) -> tuple[np.ndarray, np.ndarray]:
 class _Enrolled:
     """A gallery of all the views of the gallery walks. Probes try each of `ways`."""
 
-    def __init__(self, gallery: Walks, ways: list[Embed]) -> None:
+    def __init__(self, gallery: Walks, ways: list[Embed], measure: Measure) -> None:
         subjects, self.rows = _singly(gallery)
         self.people, self.owners = np.unique(subjects, return_inverse=True)
         self._ways, self._embeddings = ways, ways[0](self.rows)
+        self._measure = measure
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        each_way = [embed(rows) @ self._embeddings.T for embed in self._ways]
+        each_way = [
+            all_scores(self._measure, embed(rows), self._embeddings) for embed in self._ways
+        ]
         return open_set.best_per_person(np.max(each_way, 0), self.owners)
 
     def own_scores(self) -> np.ndarray:
-        return open_set.best_per_person(self._embeddings @ self._embeddings.T, self.owners)
+        scores = all_scores(self._measure, self._embeddings, self._embeddings)
+        return open_set.best_per_person(scores, self.owners)
 
 
 def _people(probe_sets: list[ProbeSet]) -> int:
@@ -38,7 +43,7 @@ def _people(probe_sets: list[ProbeSet]) -> int:
 
 
 def fit_model_tail(
-    probe_sets: list[ProbeSet], ways: list[Embed]
+    probe_sets: list[ProbeSet], ways: list[Embed], measure: Measure = cosine
 ) -> tuple[tuple[float, float], int] | None:
     """The tail of strangers' scores, and the number of people behind it.
 
@@ -47,7 +52,7 @@ def fit_model_tail(
     if (people := _people(probe_sets)) < open_set.LEAST_PEOPLE_FOR_A_MODEL:
         return None
     enrolled, (subjects, rows) = (
-        _Enrolled(probe_sets[0].gallery, ways),
+        _Enrolled(probe_sets[0].gallery, ways, measure),
         _singly(probe_sets[0].probes),
     )
     strangers = enrolled.scores(rows)[subjects[:, None] != enrolled.people]
@@ -55,13 +60,22 @@ def fit_model_tail(
 
 
 def check_threshold(
-    score_set: ScoreSet, probe_sets: list[ProbeSet], ways: list[Embed], prior: float, rate: float
+    score_set: ScoreSet,
+    probe_sets: list[ProbeSet],
+    ways: list[Embed],
+    prior: float,
+    rate: float,
+    measure: Measure = cosine,
 ) -> None:
     """Enrol a random half and search for everyone's single walks, many times over."""
     size = -(-_people(probe_sets) // 2)
     if size < open_set.LEAST_PEOPLE:
         return
-    enrolled, rng, galleries = _Enrolled(probe_sets[0].gallery, ways), np.random.default_rng(0), []
+    enrolled, rng, galleries = (
+        _Enrolled(probe_sets[0].gallery, ways, measure),
+        np.random.default_rng(0),
+        [],
+    )
     among = enrolled.own_scores()
     for _ in range(PARTITIONS):
         chosen = np.sort(rng.permutation(len(enrolled.people))[:size])

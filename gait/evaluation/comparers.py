@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gait.evaluation.matching import Similarity, cosine, unit_length
+from gait.evaluation.matching import Measure, Similarity, cosine, unit_length
 from gait.evaluation.protocols import Walks
 from gait.views import Views
 
@@ -13,10 +13,12 @@ Comparer = Callable[[Walks, Views, Walks, Views], Similarity]
 """Compares the probes and the gallery walks that are complete in their views."""
 
 Embed = Callable[[np.ndarray], np.ndarray]
-"""Store rows [walk, view] to one unit embedding a walk."""
+"""Store rows [walk, view] to one embedding a walk."""
 
 
-def by_embedding(embed: Embed, views: int, mirrored: Embed | None = None) -> Comparer:
+def by_embedding(
+    embed: Embed, views: int, mirrored: Embed | None = None, measure: Measure = cosine
+) -> Comparer:
     """With `mirrored`, probes also try their mirror images, and the higher score counts."""
 
     # Room for every gallery view and the probes in hand, so that nothing is fused twice.
@@ -28,10 +30,10 @@ def by_embedding(embed: Embed, views: int, mirrored: Embed | None = None) -> Com
         probes: Walks, probe_views: Views, gallery: Walks, gallery_views: Views
     ) -> Similarity:
         enrolled = fused(embed, gallery, gallery_views)
-        plain = cosine(fused(embed, probes, probe_views), enrolled)
+        plain = measure(fused(embed, probes, probe_views), enrolled)
         if mirrored is None:
             return plain
-        turned = cosine(fused(mirrored, probes, probe_views), enrolled)
+        turned = measure(fused(mirrored, probes, probe_views), enrolled)
         return lambda block: np.maximum(plain(block), turned(block))
 
     return compare

@@ -15,7 +15,10 @@ _REACH = 1 + 2**-13
 UNMATED = np.iinfo(np.int32).max
 
 Similarity = Callable[[slice], np.ndarray]
-"""Gives a fresh array [probes in the slice, gallery] of cosines."""
+"""Gives a fresh array [probes in the slice, gallery] of scores from -1 to 1."""
+
+Measure = Callable[[np.ndarray, np.ndarray], Similarity]
+"""Compares probes [count, size] with a gallery."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,54 @@ def cosine(probes: np.ndarray, gallery: np.ndarray) -> Similarity:
     return lambda block: probes[block] @ gallery.T
 
 
+@dataclass(frozen=True)
+class Euclidean:
+    """The mean over `parts` of the distance d, as the score (usual² - d²) / (usual² + d²).
+
+    That keeps the order, and behaves as a cosine does: its Fisher transform is -log(d / usual).
+    """
+
+    parts: int
+    usual: float
+
+    @classmethod
+    def fitting(cls, embeddings: np.ndarray, parts: int) -> "Euclidean":
+        sample = embeddings[:: len(embeddings) // 1000 + 1].astype(np.float64)
+        return cls(parts, float(np.sqrt(2 * sample.var(0).sum() / parts)) or 1.0)
+
+    def __call__(self, probes: np.ndarray, gallery: np.ndarray) -> Similarity:
+        centre = gallery.mean(0)  # or rounding would swamp small distances
+
+        def extended(walks: np.ndarray, is_gallery: bool) -> np.ndarray:
+            """[part, walk, size + 2], such that the two sides' product is the squared distance."""
+            result = np.ones((self.parts, len(walks), walks.shape[1] // self.parts + 2), np.float32)
+            values = result[..., 2:]
+            by_part = (walks - centre).reshape(len(walks), self.parts, -1).swapaxes(0, 1)
+            np.divide(by_part, self.usual * self.parts, out=values)
+            result[..., int(is_gallery)] = np.einsum("pws,pws->pw", values, values)
+            if is_gallery:
+                values *= -2
+            return result
+
+        enrolled = extended(gallery, True)
+
+        def similarity(block: slice) -> np.ndarray:
+            searched = extended(probes[block], False)
+            total, squares = np.zeros((2, searched.shape[1], len(gallery)), np.float32)
+            for left, right in zip(searched, enrolled, strict=True):
+                np.matmul(left, right.T, out=squares)
+                total += np.sqrt(np.abs(squares, out=squares), out=squares)
+            return 2 / (1 + np.square(total, out=total)) - 1
+
+        return similarity
+
+
+def all_scores(measure: Measure, many: np.ndarray, few: np.ndarray) -> np.ndarray:
+    """[many, few], with no copy of `many`."""
+    similarity = measure(many, few)
+    return np.concatenate([similarity(slice(at, at + 2048)) for at in range(0, len(many), 2048)])
+
+
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     vectors = vectors.reshape(len(vectors), -1).astype(np.float32)
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors)).clip(1e-12)[:, None]
@@ -63,6 +114,7 @@ def match(
     """Rank each probe's mates among the gallery's walks; both are given as subject numbers.
 
     A mate's rank counts the walks of other subjects that score as high: a tie is never a hit.
+    A pair that scores -inf is left out.
     """
     order = np.argsort(gallery, kind="stable")
     first = np.searchsorted(gallery[order], probes)
@@ -73,6 +125,7 @@ def match(
     genuine = np.empty((len(probes), ranked), np.float32)
     ahead = np.empty((len(probes), ranked), np.int32)
     rival_score, rival = np.zeros(len(probes), np.float32), np.zeros(len(probes), np.intp)
+    counted = np.empty(len(probes), np.int32)
     impostors = np.zeros(BINS * thorough, np.int64)
     size = max(128, PAIRS_A_BLOCK // len(gallery))
     for start in range(0, len(probes), size):
@@ -83,6 +136,7 @@ def match(
         own = np.full((len(scores), len(slots)), -np.inf, np.float32)
         own[rows, slot] = scores[rows, columns]
         scores[rows, columns] = -np.inf
+        counted[block] = np.isfinite(own).sum(1)
         genuine[block] = -np.sort(-own, 1)[:, :ranked]
         for mate in range(ranked):
             as_high = np.packbits(scores >= genuine[block, mate, None] - TIE, axis=1)
@@ -96,9 +150,9 @@ def match(
     precision = np.where(np.isfinite(genuine), found / (found + ahead), 0)
     return Matches(
         probes,
-        np.where(mates > 0, ahead[:, 0] + 1, UNMATED),
+        np.where(counted > 0, ahead[:, 0] + 1, UNMATED),
         len(np.unique(gallery)),
-        precision.sum(1) / mates.clip(1),
+        precision.sum(1) / counted.clip(1),
         genuine,
         rival_score,
         rival,

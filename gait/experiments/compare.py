@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gait.config.sweep import flattened
 from gait.datasets import DATASETS
 from gait.errors import GaitError, some
 from gait.evaluation.intervals import Tally, percentile_interval
 from gait.evaluation.score_set import read_facts, read_table
-from gait.names import SCORED_ON_SIMULATED
+from gait.files import digest
+from gait.names import SCORED_ON_SIMULATED, natural_key, without_variant
 from gait.progress import log
 from gait.recipes import SERIES
 from gait.reporting.cells import Row, Score
@@ -29,10 +31,15 @@ class Entry:
     model: str
     results: Results
     subjects: pd.DataFrame
+    code: str
 
     @property
     def name(self) -> str:
         return f"{self.run}:{self.model}"
+
+    @property
+    def kind(self) -> str:
+        return without_variant(self.model)
 
     def tallies(self, protocol: str, condition: str) -> list[Tally]:
         """One for each seed."""
@@ -60,6 +67,39 @@ def _seed_files(root: Path, first: Path) -> list[Path]:
     return list(by_seed.values())
 
 
+def _code(root: Path, model: str) -> str:
+    """A digest of the code that trained an encoder, where the run has its record."""
+    record = read_record(record_path(root, root / "checkpoints" / f"{model}.safetensors"))
+    return digest(sorted(record.code.values()))[:6] if record else ""
+
+
+def _differing(entries: list[Entry]) -> dict[Entry, Row]:
+    """The settings in which two entries of one model differ, as columns."""
+    settings = {
+        entry: flattened(entry.results.facts[0].get("settings", {}))
+        | ({"code": entry.code} if entry.code else {})
+        for entry in entries
+    }
+    keys: dict[str, None] = {}
+    for model in dict.fromkeys(entry.kind for entry in entries):
+        alike = [found for entry, found in settings.items() if entry.kind == model and found]
+        keys |= {
+            key: None
+            for one in alike
+            for key in one
+            if any(one[key] != other.get(key) for other in alike)
+        }
+    return {
+        entry: {
+            key.removeprefix("arguments.")
+            if key.removeprefix("arguments.") not in keys
+            else key: found.get(key, "")
+            for key in keys
+        }
+        for entry, found in settings.items()
+    }
+
+
 def _entries(run: str, views: int) -> list[Entry]:
     folder = Path(run) if (Path(run) / "scores").is_dir() else Path("results") / run
     if not (folder / "scores").is_dir():
@@ -67,14 +107,23 @@ def _entries(run: str, views: int) -> list[Entry]:
             f"{run} is not a run with scores: give its folder, or its name in results/."
         )
     entries = []
-    for model in SERIES:
+    names = sorted((path.name for path in (folder / "scores").iterdir()), key=natural_key)
+    for model in [name for each in SERIES for name in names if without_variant(name) == each]:
         for stem in (*DATASETS, "frame_split", "walk_split"):
             if (first := folder / "scores" / model / f"{stem}.csv").exists():
                 files = _seed_files(folder, first)
                 subjects = where(read_table(files, "subjects"), views=views)
                 subjects = subjects[~subjects.protocol.isin(["view_count", "same_condition"])]
                 if len(subjects):
-                    entries.append(Entry(run.rstrip("/"), model, Results(tuple(files)), subjects))
+                    entries.append(
+                        Entry(
+                            run.rstrip("/"),
+                            model,
+                            Results(tuple(files)),
+                            subjects,
+                            _code(folder, model),
+                        )
+                    )
     return entries
 
 
@@ -88,12 +137,14 @@ def compare(
     """Set each entry against `baseline`, as MODEL or RUN:MODEL; by default the first model."""
     entries = [entry for run in dict.fromkeys(runs) for entry in _entries(run, views)]
     available = some(dict.fromkeys(entry.model for entry in entries)) or "none"
-    if missing := set(models) - {entry.model for entry in entries}:
+    if missing := set(models) - {name for entry in entries for name in (entry.model, entry.kind)}:
         raise GaitError(
             f"No run scores {some(missing)} on {views} view(s). They have: {available}."
         )
     if models:
-        entries = [e for model in dict.fromkeys(models) for e in entries if e.model == model]
+        entries = [
+            e for model in dict.fromkeys(models) for e in entries if model in (e.model, e.kind)
+        ]
     if not dataset and entries:
         dataset = Counter(entry.results.files[0].stem for entry in entries).most_common(1)[0][0]
     entries = [entry for entry in entries if entry.results.files[0].stem == dataset]
@@ -102,11 +153,13 @@ def compare(
             raise GaitError(f"{run} has no such scores on {dataset}, so its test subjects differ.")
 
     named = [entry for entry in entries if baseline in (entry.model, entry.name)]
+    named = named or [e for e in entries if baseline in (e.kind, f"{e.run}:{e.kind}")]
     if baseline and not named:
         raise GaitError(f"The baseline {baseline} is not among {some(e.name for e in entries)}.")
     base = (named or [entry for entry in entries if entry.model != "pixels"] or entries)[0]
+    settings = _differing(entries)
     rows = [
-        _row(entry, base, protocol, condition)
+        _row(entry, base, protocol, condition, settings[entry])
         for protocol in sorted(base.subjects.protocol.unique())
         for condition in conditions_in(where(base.subjects, protocol=protocol))
         for entry in entries
@@ -114,14 +167,14 @@ def compare(
     everything = Results(tuple(path for entry in entries for path in entry.results.files))
     return everything.table(
         "Comparison",
-        f"Rank-1 in percent from {views} view(s), and its difference from {base.name}.",
+        f"Rank-1 in percent from {views} view(s), and its difference from the baseline.",
         rows,
         notes="The 95% interval resamples subjects, seeds averaged; ± is the spread over seeds.",
         blocks=("Protocol", "Condition"),
     )
 
 
-def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> Row:
+def _row(entry: Entry, base: Entry, protocol: str, condition: str, settings: Row) -> Row:
     def who(entry: Entry) -> tuple[set[str], bool]:
         return set(entry.subjects.subject), SCORED_ON_SIMULATED in entry.results.facts[0]["notes"]
 
@@ -152,7 +205,8 @@ def _row(entry: Entry, base: Entry, protocol: str, condition: str) -> Row:
         "Protocol": protocol,
         "Condition": condition,
         "Run": entry.run,
-        "Model": entry.results.title(entry.model),
+        "Model": entry.results.title(entry.model, with_varied=False),
+        **settings,
         "Seeds": len(values) if entry.model != "pixels" else "",
         "Score": Score(float(np.mean(values)), spread),
     }

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from gait.errors import GaitError
+from gait.names import UNKNOWN_DATA
 
 METADATA_KEY = "multiview-gait model"
 FORMAT_VERSION = 2
@@ -58,10 +59,14 @@ class Card(BaseModel):
     version: int = FORMAT_VERSION
     model: str
     networks: dict[str, Network]
-    inputs: Literal["gei", "clips", "frame"]
+    inputs: Literal["gei", "clips", "frames", "frame"]
     height: int
     width: int
     clips: int = 0
+    least_frames: int = 1
+    distance: Literal["cosine", "euclidean"] = "cosine"
+    parts: int = 1
+    usual_distance: float = 1.0
     lineage: list[Lineage]
     seed: int
     settings: dict[str, Any]
@@ -70,6 +75,7 @@ class Card(BaseModel):
     devices: list[str] = []
     parameters: int = 0
     steps: list[Step] = []
+    curves: dict[str, list[tuple[int, float]]] = {}
     calibration: Calibration | None = None
     views: list[str] = []
     subjects: list[str] = []
@@ -80,18 +86,23 @@ class Card(BaseModel):
     def simulated(self) -> bool:
         return any(data.simulated for data in self.lineage)
 
+    @property
+    def has_unknown_subjects(self) -> bool:
+        return any(data.dataset == UNKNOWN_DATA for data in self.lineage)
+
     def devices_and(self, more: Iterable[str]) -> list[str]:
         return [*dict.fromkeys([*self.devices, *more])]
 
     def describe(self) -> dict[str, Any]:
         """For a person: without the lists of subjects and steps."""
         trained_on = [
-            f"{data.dataset}{' (simulated)' * data.simulated}, {len(data.trained)} subjects"
+            f"{data.dataset}{' (simulated)' * data.simulated}, "
+            f"{len(data.trained) or 'unknown'} subjects"
             for data in self.lineage
         ]
         summary = {"kind": "model", "trained_on": trained_on, "simulated": self.simulated}
         return summary | self.model_dump(
-            exclude={"lineage", "steps", "subjects", "settings", "encoder_response"}
+            exclude={"lineage", "steps", "subjects", "settings", "encoder_response", "curves"}
         )
 
 

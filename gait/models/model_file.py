@@ -47,7 +47,7 @@ def save_networks(path: Path, networks: Mapping[str, nn.Module], card: Card) -> 
     parameters = sum(parameter.numel() for parameter in together.parameters())
     card = card.model_copy(update={"parameters": parameters, "made_with": _versions()})
     if _is_the_users(card):
-        card.encoder_response = response(networks["encoder"], card.height, card.width)
+        card.encoder_response = response(networks["encoder"], **card.networks["encoder"].arguments)
     with atomic(path) as scratch:
         scratch.write_bytes(safetensors.torch.save(tensors, {METADATA_KEY: card.model_dump_json()}))
 
@@ -66,6 +66,6 @@ def load_networks(
     except (KeyError, TypeError, RuntimeError) as error:
         raise GaitError(f"The weights in {path} do not fit its networks: {error}") from None
     if as_trained and card.encoder_response:
-        found = response(networks["encoder"], card.height, card.width)
+        found = response(networks["encoder"], **card.networks["encoder"].arguments)
         require_response(f"{encoder}", path, found, card.encoder_response)
     return networks, card

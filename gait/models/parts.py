@@ -1,16 +1,20 @@
 """Our encoder: a backbone whose map is cut into horizontal parts, each embedded on its own."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gait.models.pooling import frame_maps, max_over_frames, pool_parts
+from gait.models.winograd import Conv3
+
 PART_SIZE = 128
 
 
 def _layer(before: int, after: int, stride: int = 1) -> list[nn.Module]:
-    return [nn.Conv2d(before, after, 3, stride, 1, bias=False), nn.BatchNorm2d(after)]
+    return [Conv3(before, after, stride), nn.BatchNorm2d(after)]
 
 
 class Shortcut(nn.Conv2d):
@@ -50,17 +54,16 @@ def _plain(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int
     return nn.Sequential(*layers), inputs, 2 * stride
 
 
+def residual_backbone(inputs: int, channels: Sequence[int], stride: int = 1) -> nn.Sequential:
+    """A stem and four residual blocks, of which the middle two halve the map."""
+    widths = zip([channels[0], *channels], channels, (1, 2, 2, 1), strict=False)
+    stem = *_layer(inputs, channels[0], stride), nn.ReLU(inplace=True)
+    return nn.Sequential(*stem, *(Residual(*each) for each in widths))
+
+
 def _residual(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]:
-    """A stem and four residual blocks; returns the same as `_plain`."""
-    network = nn.Sequential(
-        *_layer(inputs, channels, stride),
-        nn.ReLU(inplace=True),
-        Residual(channels, channels, 1),
-        Residual(channels, 2 * channels, 2),
-        Residual(2 * channels, 4 * channels, 2),
-        Residual(4 * channels, 8 * channels, 1),
-    )
-    return network, 8 * channels, 4 * stride
+    widths = [factor * channels for factor in (1, 2, 4, 8)]
+    return residual_backbone(inputs, widths, stride), widths[-1], 4 * stride
 
 
 class PartsEncoder(nn.Module):
@@ -76,16 +79,8 @@ class PartsEncoder(nn.Module):
         self.part_weights = nn.Parameter(torch.randn(parts, features, PART_SIZE) / features**0.5)
 
     def forward(self, images: Tensor) -> Tensor:
-        frames = images.flatten(0, 1) if images.ndim == 5 else images
-        maps = self.backbone(frames.contiguous(memory_format=torch.channels_last))
-        # Pooling layers, unlike `amax` and `mean`, keep the gradient channels-last.
-        _, features, height, width = maps.shape
         if images.ndim == 5:
-            clips = images.shape[1]
-            stacked = maps.permute(0, 2, 3, 1).reshape(-1, clips, height * width, features)
-            pooled = F.max_pool2d(stacked.permute(0, 3, 1, 2), (clips, 1))
-            maps = (
-                pooled.permute(0, 2, 3, 1).reshape(-1, height, width, features).permute(0, 3, 1, 2)
-            )
-        parts = F.avg_pool2d(maps, (1, width)) + F.max_pool2d(maps, (1, width))
-        return (parts.squeeze(3).permute(2, 0, 1) @ self.part_weights).transpose(0, 1)
+            maps = max_over_frames(frame_maps(self.backbone, images), images.shape[1])
+        else:
+            maps = frame_maps(self.backbone, images[:, None])
+        return (pool_parts(maps, len(self.part_weights)) @ self.part_weights).transpose(0, 1)

@@ -3,28 +3,41 @@
 import copy
 import importlib.util
 import math
+import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from gait.errors import GaitError
 from gait.files import digest
+from gait.models.embedder import split_output
 
 CONTRACT = (
-    "An encoder is a torch.nn.Module that is built as MyNet(height, width), takes GEIs "
-    "[batch, 1, height, width] of floats in 0..1, and returns [batch, size] or "
-    "[batch, parts, size]."
+    "An encoder is a torch.nn.Module that is built as MyNet(height, width, **arguments). It takes "
+    "GEIs [batch, 1, height, width] of floats in 0..1 or, with encoder_training.inputs set to "
+    "frames, [batch, frames, 1, height, width] with any number of frames. It returns [batch, size] "
+    "or [batch, parts, size], alone or with a dict of named losses."
 )
+OUR_CURVES = ("batch", "learning_rate", "triplet", "softmax", "validation")
 
 
 def _broken(name: str, problem: str) -> GaitError:
     return GaitError(f"The encoder {name} {problem}\n{CONTRACT}")
 
 
-def build_user_encoder(name: str, height: int, width: int) -> nn.Module:
+def _shape(batch: int, height: int, width: int, frames: int) -> list[int]:
+    return [batch, *[frames] * bool(frames), 1, height, width]
+
+
+def build_user_encoder(
+    name: str, height: int, width: int, frames: int = 0, own: Mapping[str, Any] | None = None
+) -> nn.Module:
+    """`frames` is the number that it trains on, or 0 for GEIs; `own` has the user's arguments."""
     file, _, class_name = name.rpartition(":")
     path = Path(file).expanduser().resolve()
     spec = importlib.util.spec_from_file_location(f"gait_encoder_{digest(str(path))}", path)
@@ -38,20 +51,23 @@ def build_user_encoder(name: str, height: int, width: int) -> nn.Module:
     try:
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-        network = getattr(module, class_name)(height, width)
+        network = getattr(module, class_name)(height, width, **copy.deepcopy(own or {}))
     except Exception as error:
-        raise _broken(name, f"cannot be imported and built: {error!r}") from error
+        hint = ""
+        if "multiple values" in str(error):
+            hint = " Its first two parameters get the picture's size: give them other names."
+        raise _broken(name, f"cannot be imported and built: {error!r}.{hint}") from error
     finally:
         sys.dont_write_bytecode = writes_bytecode
     if not isinstance(network, nn.Module):
         raise _broken(name, "is not a torch.nn.Module.")
-    if not _survives_channels_last(network, height, width):
+    if not _survives_channels_last(network, _shape(2, height, width, frames)):
         for layer in network.modules():
             vars(layer)["allows_channels_last"] = False
     return network
 
 
-def _survives_channels_last(network: nn.Module, height: int, width: int) -> bool:
+def _survives_channels_last(network: nn.Module, shape: list[int]) -> bool:
     """The common `maps.view(len(maps), -1)` does not, and such a network must still train."""
     try:
         trial = copy.deepcopy(network).eval()
@@ -61,21 +77,23 @@ def _survives_channels_last(network: nn.Module, height: int, width: int) -> bool
                 if layer.kernel_size == (1, 1) and max(layer.stride) > 1 and layer.in_channels < 8:
                     return False
                 layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        trial(torch.zeros(2, 1, height, width))
+        with torch.no_grad():
+            trial(torch.zeros(shape))
     except Exception:  # any other fault is for the contract's check to report
         return False
     return True
 
 
 @torch.no_grad()
-def response(network: nn.Module, height: int, width: int) -> list[float]:
+def response(network: nn.Module, height: int, width: int, frames: int = 0, **_: Any) -> list[float]:
     """A few numbers that change when what the network computes does."""
     rng = np.random.RandomState(0)  # NumPy promises that this stream never changes
-    geis = torch.from_numpy(rng.rand(2, 1, height, width)).float()
+    images = torch.from_numpy(rng.rand(*_shape(2, height, width, frames))).float()
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
-        output = copy.deepcopy(network).cpu().eval()(geis).flatten().double().numpy()
-    return [float(rng.randn(len(output)) @ output) for _ in range(8)]
+        output, _losses = split_output(copy.deepcopy(network).cpu().eval()(images))
+    values = output.flatten().double().numpy()
+    return [float(rng.randn(len(values)) @ values) for _ in range(8)]
 
 
 def require_response(name: str, model: Path, found: list[float], recorded: list[float]) -> None:
@@ -86,18 +104,26 @@ def require_response(name: str, model: Path, found: list[float], recorded: list[
         )
 
 
-def check_contract(name: str, network: nn.Module, height: int, width: int) -> None:
-    """Try two batch sizes, so that a batch axis is not there by coincidence."""
-    shapes = set()
-    for batch in (2, 3):
+def check_contract(name: str, height: int, width: int, frames: int = 0, **own: Any) -> None:
+    """Try it as in training and as in testing, where the batch and the walk have other lengths."""
+    network, shapes = build_user_encoder(name, height, width, frames, **own), set()
+    for is_training, batch, length in ((True, 2, frames), (False, 1 if frames else 3, frames + 7)):
+        shape = _shape(batch, height, width, frames and length)
         try:
-            output = network(torch.rand(batch, 1, height, width))
+            output = network.train(is_training)(torch.rand(shape))
         except Exception as error:
-            raise _broken(name, f"fails on [{batch}, 1, {height}, {width}]: {error!r}") from error
-        if not isinstance(output, torch.Tensor):
-            raise _broken(name, f"returns a {type(output).__name__}, not a tensor.")
-        shapes.add(output.shape[1:])
-        if output.ndim not in (2, 3) or len(output) != batch or len(shapes) > 1:
-            raise _broken(name, f"returns the shape {list(output.shape)} for {batch} GEIs.")
-        if not output.requires_grad:
+            raise _broken(name, f"fails on {shape}: {error!r}") from error
+        is_pair = isinstance(output, tuple) and len(output) == 2 and isinstance(output[1], Mapping)
+        embeddings, losses = output if is_pair else (output, {})
+        if not isinstance(embeddings, Tensor):
+            raise _broken(name, f"returns a {type(embeddings).__name__}, not a tensor.")
+        shapes.add(embeddings.shape[1:])
+        if embeddings.ndim not in (2, 3) or len(embeddings) != batch or len(shapes) > 1:
+            raise _broken(name, f"returns the shape {list(embeddings.shape)} for {shape}.")
+        if is_training and not embeddings.requires_grad:
             raise _broken(name, "returns nothing that depends on a trainable weight.")
+        for loss, value in losses.items() if is_training else ():
+            if loss in OUR_CURVES or not re.fullmatch(r"\w[\w./ -]*", str(loss)):
+                raise _broken(name, f"returns a loss named {loss}: choose another name.")
+            if not (isinstance(value, Tensor) and value.numel() == 1 and value.requires_grad):
+                raise _broken(name, f"has a loss, {loss}, that is not one number with a gradient.")

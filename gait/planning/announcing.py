@@ -50,7 +50,12 @@ def announce(
             is_long = sum(map(machine.seconds, jobs)) > LONG_RUN_SECONDS
             hint = f" To shorten it: {model.shorten}." if is_long else ""
             log.info(f"  {name}: {_cost(machine, jobs) if jobs else 'finished'}.{hint}")
-        elif selection.takes_defaults and name not in selection.shown and model.networks:
+        elif (
+            selection.takes_defaults
+            and name not in selection.shown
+            and model.networks
+            and not model.on_request
+        ):
             log.info(f"  Left out: {name} {selection.left_out(name)}.")
     causes: dict[Reason, list[str]] = {}
     for job in sorted(reasons, key=lambda job: not job.trains):

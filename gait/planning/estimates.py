@@ -1,5 +1,6 @@
 """Rough time and disk for each kind of job: enough to tell minutes from hours."""
 
+from gait.data.store import MOST_BYTES_HELD
 from gait.planning.run import Run
 from gait.planning.sources import Source
 from gait.recipes import ENCODERS
@@ -28,9 +29,8 @@ def chain_step(run: Run, chain: str, views: Views) -> Cost:
 
 
 def encoder_training(run: Run, model: str) -> Cost:
-    settings = run.settings(model)
-    samples = settings.batches * settings.batch_size
-    return Cost(samples * ENCODERS[model].seconds_a_sample(settings), 4e6)
+    settings, recipe = run.settings(model), ENCODERS[run.model_of(model)]
+    return Cost(settings.batches * settings.batch_size * recipe.seconds_a_sample(settings), 4e6)
 
 
 def smvit_training(run: Run, source: Source, epochs: float) -> Cost:
@@ -41,21 +41,21 @@ def smvit_training(run: Run, source: Source, epochs: float) -> Cost:
 
 def embedding(run: Run, model: str, source: Source) -> Cost:
     walks = source.survey.sequences
-    if model not in ENCODERS:
+    if not (recipe := run.recipe(model)):
         return Cost(walks * (run.height(model) / 64) ** 2 / EMBEDDINGS, 512 * walks)
-    settings = run.settings(model)
-    clips = getattr(settings, "test_clips", 1) / getattr(settings, "clips", 1)
-    return Cost(walks / 6 * clips * ENCODERS[model].seconds_a_sample(settings), 8000 * walks)
+    feeding = run.settings(model).feeding
+    longer = (
+        (feeding.test_count or source.survey.frames / walks) / feeding.count if feeding.count else 1
+    )
+    return Cost(walks / 6 * longer * recipe.seconds_a_sample(run.settings(model)), 8000 * walks)
 
 
 def scoring(source: Source) -> Cost:
     return Cost(2 + source.survey.sequences / 1500, 3e5)
 
 
-def encoder_megabytes(run: Run, model: str) -> int:
-    """A fixed part, and the frames, which a model of clips holds at one bit a pixel."""
-    source, takes_frames = (
-        run.training_set(model),
-        model in ENCODERS and ENCODERS[model].inputs != "gei",
-    )
-    return 16_000 + takes_frames * source.survey.frames * run.height(model) ** 2 // 8_000_000
+def megabytes(run: Run, model: str, source: Source) -> int:
+    """A fixed part, the GEIs, the embeddings of half the walks twice over, and the frames held."""
+    pixels, found = run.height(model) ** 2, source.survey
+    frames = min(found.frames * pixels // 8, MOST_BYTES_HELD)
+    return 6000 + (found.sequences * (pixels + 16_384) + frames) // 1_000_000

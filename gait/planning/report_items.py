@@ -7,8 +7,9 @@ from typing import Any
 
 from gait.datasets import DATASETS
 from gait.files import digest, file_digest, workflow_folder
+from gait.names import BEFORE
 from gait.planning.run import Run
-from gait.planning.scoring import ScoreFile, closed_scores, has_paper_views, open_scores
+from gait.planning.scoring import ScoreFile, closed_scores, has_paper_views, open_scores, scored_on
 from gait.planning.smvit import Smvit
 from gait.planning.sources import Source
 from gait.recipes import ENCODERS, MODELS, SERIES
@@ -50,13 +51,16 @@ def wording_digest() -> str:
 
 def items_of(run: Run, model: str, repeats: list[str]) -> list[Item]:
     scores = closed_scores(run, model, repeats)
-    if model not in ENCODERS:
+    if model not in ENCODERS or not scores:
         papers = {"two_stage": _two_stage, "smvit": _smvit}
-        return papers[model](run, scores) if model in papers else []
+        return (
+            papers[model](run, [s for s in scores if s.model != BEFORE]) if model in papers else []
+        )
     items = [Item(f"{model}_metrics", scores, "model_tables:metrics")]
+    items += [Item(f"{model}_training", scores, "model_figures:training")]
     if len(run.training_set(model).survey.views) > 1:
         items += [Item(f"{model}_views", scores, "model_tables:probe_views")]
-        items += [_cross_view(model, scores, model)]
+        items += [_cross_view(model, scores, model)] if model in run.variants else []
     return items
 
 
@@ -103,11 +107,11 @@ def _smvit(run: Run, scores: list[ScoreFile]) -> list[Item]:
 def joint_items(run: Run, shown: dict[str, list[str]]) -> list[Item]:
     """What sets the embedding models side by side, on the data set that the encoders train on."""
     models = {model: repeats for model, repeats in shown.items() if model != "smvit"}
-    if not models:
-        return []
-    source = run.training_set(next(iter(ENCODERS)))
     scores = [*dict.fromkeys(each for m in models for each in closed_scores(run, m, models[m]))]
-    strangers = [each for model in models for each in open_scores(model, models[model])]
+    if not scores:
+        return []
+    source = (scored_on(run, next(iter(ENCODERS))) or [run.sources[scores[0].on]])[0]
+    strangers = [each for model in models for each in open_scores(run, model, models[model])]
     here = [each for each in scores if each.on == source.name]
     return [
         Item("leaderboard", scores, "model_tables:leaderboard"),

@@ -4,16 +4,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gait.config.loading import usual_config
-from gait.config.schema import Config
+from gait.config.loading import load_config, usual_config, variants_of
 from gait.data.alignment import network_width
 from gait.data.splits import split_subjects
 from gait.data.store import is_store, open_store
 from gait.errors import GaitError, some
 from gait.files import file_digest
-from gait.models.card import Card, read_card
+from gait.models.card import USER_ARCHITECTURE, Card, read_card
+from gait.names import BEFORE, without_variant
 from gait.planning.sources import Source, find_sources, remembered
 from gait.recipes import ENCODERS
+from gait.recipes.description import Encoder
 from gait.runtime.cache import RESULTS, SET_ASIDE
 from gait.runtime.calls import Given
 from gait.runtime.code import reference
@@ -29,8 +30,11 @@ _STARTS = {name: (name,) for name in ENCODERS} | {
 class Run:
     """A repeat is what a seed adds to a file's name. The first seed adds nothing."""
 
-    def __init__(self, config: Config, rescan: bool = True) -> None:
-        self.config = config
+    def __init__(self, typed: dict[str, Any], rescan: bool = True) -> None:
+        self.config = config = load_config(typed)
+        self.variants = {
+            name: each for e in ENCODERS for name, each in variants_of(typed, e).items()
+        }
         self.root = RESULTS / (config.run or ("demo" if config.is_demo else "main"))
         self.sources = find_sources(config, self.root, rescan)
         self.repeats = ["", *(f"-seed{seed}" for seed in config.seeds[1:])]
@@ -58,7 +62,7 @@ class Run:
 
     def initial(self, training: str) -> Given | None:
         """The file in `init_from`, if this model or stage starts from it."""
-        if not self.initial_card or training not in _STARTS[self.initial_card.model]:
+        if not self.initial_card or self.model_of(training) not in _STARTS[self.initial_card.model]:
             return None
         path = Path(self.config.init_from or "").expanduser()
         found = file_digest(path)
@@ -77,30 +81,65 @@ class Run:
             )
         return True
 
+    def model_of(self, series: str) -> str:
+        return (
+            self.initial_card.model
+            if self.initial_card and series == BEFORE
+            else without_variant(series)
+        )
+
+    def recipe(self, series: str) -> Encoder | None:
+        return ENCODERS.get(self.model_of(series))
+
     def training_set(self, model: str) -> Source:
         return self.sources[
-            self.config.training_set("parts" if model in ENCODERS else "two_stage") or ""
+            self.config.training_set("parts" if self.recipe(model) else "two_stage") or ""
         ]
+
+    def holds_out(self, source: Source) -> bool:
+        return bool(self._split_rule(source)(source.survey.subjects).test)
 
     def height(self, model: str) -> int:
         """At which a model trains, and is scored."""
-        starts = self.initial_card and self.initial(model if model in ENCODERS else "stage1")
-        return (
-            self.initial_card.height
-            if self.initial_card and starts
-            else self.training_set(model).height
-        )
+        card = self.initial(model if self.recipe(model) else "stage1") and self.initial_card
+        return card.height if card else self.training_set(model).height
 
-    def settings(self, encoder: str) -> Any:
-        return getattr(self.config, ENCODERS[encoder].section)
+    def variants_of(self, model: str) -> list[str]:
+        return [name for name in self.variants if without_variant(name) == model] or [model]
+
+    def settings(self, series: str) -> Any:
+        return self.variants[
+            self.variants_of(self.model_of(series))[0] if series not in self.variants else series
+        ].settings
+
+    def design(self, variant: str) -> dict[str, Any]:
+        """How the model file says that an encoder is built."""
+        recipe, height, settings = (
+            ENCODERS[without_variant(variant)],
+            self.height(variant),
+            self.settings(variant),
+        )
+        arguments = recipe.arguments(settings, height, network_width(height))
+        if card := self.initial(variant) and self.initial_card:
+            own = card.networks["encoder"].arguments.get("own")
+            if card.inputs != settings.feeding.inputs or arguments.get("own", own) != own:
+                raise GaitError(
+                    f"init_from was built with {recipe.section}='{{inputs: {card.inputs}, "
+                    f"arguments: {own or {}}}}'. Give the same."
+                )
+            arguments = card.networks["encoder"].arguments
+        return {
+            "architecture": next(iter(recipe.networks), USER_ARCHITECTURE),
+            "arguments": arguments,
+        }
 
     def user_code(self, model: str) -> Given | None:
-        return self._encoder if model in ENCODERS and not ENCODERS[model].networks else None
+        return self._encoder if (recipe := self.recipe(model)) and not recipe.networks else None
 
     @cached_property
     def _encoder(self) -> Given:
-        height = self.height("encoder")
-        return given_encoder(self.encoder or "", height, network_width(height))
+        designs = [self.design(name)["arguments"] for name in self.variants_of("encoder")]
+        return given_encoder(self.encoder or "", designs)
 
     def training(self, repeat: str) -> dict[str, Any]:
         """The arguments that every training stage takes."""
@@ -139,8 +178,11 @@ class Run:
         try:
             split = split_subjects(self._split_rule(source), source.survey.subjects)
         except GaitError as error:
-            raise GaitError(f"{source.name}: {error}") from None
-        for part in ("train", "validation", "test"):
+            hint = f" To train on them all: split='{{{source.name}: all}}'." * (
+                "all" in source.dataset.splits
+            )
+            raise GaitError(f"{source.name}: {error}{hint}") from None
+        for part in ("train", "validation", "test") if split.test else ("train",):
             if sum(walks[subject] > 1 for subject in getattr(split, part)) < 2:
                 raise GaitError(
                     f"{title} has too few walks: only {sum(n > 1 for n in walks.values())} of "

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from gait.evaluation.suites import PAPER_VIEWS
+from gait.names import BEFORE
 from gait.planning.run import Run
 from gait.planning.smvit import Smvit
 from gait.planning.sources import Source
@@ -28,9 +29,13 @@ def encoder_of(model: str) -> str:
 
 def scored_on(run: Run, model: str) -> list[Source]:
     """Its own data set first. The two-stage paper's models also stand beside all the others."""
-    others = [] if model in ENCODERS else ["casia_b", run.config.training_set("parts")]
+    others = [] if run.recipe(model) else ["casia_b", run.config.training_set("parts")]
     names = dict.fromkeys([run.training_set(model).name, *others])
-    return [run.sources[name] for name in names if name and name in run.sources]
+    return [
+        run.sources[name]
+        for name in names
+        if name and name in run.sources and run.holds_out(run.sources[name])
+    ]
 
 
 def closed_scores(run: Run, model: str, repeats: list[str]) -> list[ScoreFile]:
@@ -38,14 +43,20 @@ def closed_scores(run: Run, model: str, repeats: list[str]) -> list[ScoreFile]:
     if model == "smvit":
         series, places = Smvit(run).variants, [str(split) for split in run.config.smvit.splits]
     else:
-        series, places = [*MODELS[model].series], [each.name for each in scored_on(run, model)]
-    files = [ScoreFile(name, on, repeat) for name in series for on in places for repeat in repeats]
+        series = run.variants_of(model) if model in ENCODERS else [*MODELS[model].series]
+        places = [each.name for each in scored_on(run, model)]
+    files = [ScoreFile(BEFORE, on, "") for on in places[:1] if run.initial(model)]
+    files += [ScoreFile(name, on, repeat) for name in series for on in places for repeat in repeats]
     return [ScoreFile("pixels", on, "") for on in places] + files
 
 
-def open_scores(model: str, repeats: list[str]) -> list[ScoreFile]:
-    has_threshold = model == "two_stage" or model in ENCODERS
-    return [ScoreFile(model, "open_set", repeat) for repeat in repeats if has_threshold]
+def open_scores(run: Run, model: str, repeats: list[str]) -> list[ScoreFile]:
+    names = run.variants_of(model) if model == "two_stage" or model in ENCODERS else []
+    return [ScoreFile(name, "open_set", repeat) for name in names for repeat in repeats]
+
+
+def varied(run: Run, series: str) -> dict[str, Any] | None:
+    return run.variants[series].varied or None if series in run.variants else None
 
 
 def has_paper_views(source: Source) -> bool:
@@ -65,7 +76,7 @@ def protocols(run: Run, model: str, source: Source) -> dict[str, Any]:
         "source": source.content,
     }
     if model != "pixels":
-        return chosen | {"single": model != "stage1_mean"}
+        return chosen | {"single": model != "stage1_mean", "varied": varied(run, model)}
     inherited = run.initial_card.lineage if run.initial_card and run.initial("stage1") else []
     chosen["any_direction"] = source.dataset.any_direction
     return chosen | {"everyone": not at_home and source.name not in [d.dataset for d in inherited]}

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gait.errors import GaitError, some
+from gait.names import BEFORE
 from gait.planning.report_items import Item, items_of, joint_items
 from gait.planning.run import Run
 from gait.planning.scoring import ScoreFile, closed_scores, encoder_of, open_scores, scored_on
@@ -20,7 +21,7 @@ from gait.runtime.records import record_path
 LONGEST_DEFAULT_ON_A_CPU = 2 * 3600
 _SEED = r"(-seed\d+)?"
 # Each target, with the names of the jobs that forcing it runs again.
-TARGETS = {name: f"train/{name}{_SEED}" for name in ENCODERS} | {
+TARGETS = {name: rf"train/{name}(\+.*)?{_SEED}" for name in ENCODERS} | {
     "preprocess": "preprocess/.*",
     "stage1": f"stage1{_SEED}/.*",
     "embed": f"embed/stage1{_SEED}-.*",
@@ -64,21 +65,30 @@ class Selection:
         named = run.encoder if only_to_show else run.config.encoder
         if encoder and not (encoder.networks or named):
             return "needs encoder=FILE.py:CLASS"
-        if encoder and encoder.inputs != "gei" and not source.survey.frames:
+        if not (encoder or run.holds_out(source)):
+            return f"needs validation subjects, and split.{source.name} leaves none"
+        takes_frames = encoder and any(
+            run.settings(v).feeding.count for v in run.variants_of(model)
+        )
+        if takes_frames and not source.survey.frames:
             return f"needs silhouette frames, and {source.name} holds only GEIs"
-        if encoder and encoder.inputs != "gei" and not source.has_frames:
+        if takes_frames and not source.has_frames:
             return f"needs {source.dataset.title}'s frames: data='{{{source.name}_frames: true}}'"
         return ""
 
     def require(self, model: str, target: str) -> None:
         if reason := self.lacks(model):
             raise GaitError(f"{target} {reason}.")
-        for source in [] if model == "smvit" else scored_on(self._run, model):
+        for source in (
+            []
+            if model == "smvit"
+            else [self._run.training_set(model), *scored_on(self._run, model)]
+        ):
             self._run.require_enough(source)
 
     def own_jobs(self, model: str, repeats: list[str]) -> list[PlannedJob]:
         """Those that only this model needs."""
-        files = closed_scores(self._run, model, repeats) + open_scores(model, repeats)
+        files = closed_scores(self._run, model, repeats) + open_scores(self._run, model, repeats)
         control = self._graph.upstream(self._path(f) for f in files if f.model == "pixels")
         return [job for job in self._graph.upstream(map(self._path, files)) if job not in control]
 
@@ -89,6 +99,8 @@ class Selection:
             return reason
         if run.initial_card and run.initial_card.model in (model, encoder_of(model)):
             return ""
+        if MODELS[model].on_request:
+            return f"runs on request: name the target {model}"
         if model not in (*ENCODERS, "smvit") and not run.training_set(model).dataset.in_papers:
             title = run.training_set(model).dataset.title
             return f"runs on {title} on request: name the target {model}"
@@ -109,7 +121,11 @@ class Selection:
     def was_scored(self, model: str, repeat: str = "") -> bool:
         if self.lacks(model, only_to_show=True):
             return False
-        own = (each for each in closed_scores(self._run, model, [repeat]) if each.model != "pixels")
+        own = (
+            each
+            for each in closed_scores(self._run, model, [repeat])
+            if each.model not in ("pixels", BEFORE)
+        )
         return any(record_path(self._run.root, self._path(each)).exists() for each in own)
 
     def _is_finished(self, model: str, repeat: str) -> bool:
@@ -119,7 +135,7 @@ class Selection:
             self._run.user_code(model)
         except GaitError:  # the encoder was since moved or broken
             return False
-        files = closed_scores(self._run, model, [repeat]) + open_scores(model, [repeat])
+        files = closed_scores(self._run, model, [repeat]) + open_scores(self._run, model, [repeat])
         return not any(job.trains for job in self._graph.to_run([*map(self._path, files)]))
 
     @cached_property
@@ -146,7 +162,10 @@ class Selection:
             raise GaitError(f"Nothing can run on {some(self._run.sources)} by default:{reasons}")
         shown = self.shown.items()
         closed = [each for both in shown for each in closed_scores(self._run, *both)]
-        return [*dict.fromkeys(closed), *(each for both in shown for each in open_scores(*both))]
+        return [
+            *dict.fromkeys(closed),
+            *(each for both in shown for each in open_scores(self._run, *both)),
+        ]
 
     @cached_property
     def items(self) -> list[Item]:

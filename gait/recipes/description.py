@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from gait.config.settings import Section
 
@@ -23,6 +23,7 @@ class Model:
     sections: its keys in the config. Their defaults are the `full` budget.
     budgets: for `quick` and `demo`, what changes in each section.
     shorten: what to suggest where it would take long.
+    on_request: whether it trains only when its target is named.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Model:
     sections: Mapping[str, type[Section]]
     budgets: Mapping[str, Mapping[str, Mapping[str, Any]]]
     shorten: str = "budget=quick"
+    on_request: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +45,6 @@ class Encoder(Model):
     seconds_a_sample: of training at 64x44, on one core.
     """
 
-    inputs: Literal["gei", "clips"]
     arguments: Callable[[Any, int, int], dict[str, Any]]
     seconds_a_sample: Callable[[Any], float]
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
-from gait.config.settings import Amount, BatchSize, EncoderTraining, Rate
+from gait.config.settings import Amount, BatchSize, EncoderTraining, Feeding, Rate
 from gait.recipes.description import Encoder, Series
 
 
@@ -23,6 +23,10 @@ class PartsClips(PartsGei):
     coats: bool = True
     clips: PositiveInt = 16
     test_clips: PositiveInt = 32
+
+    @property
+    def feeding(self) -> Feeding:
+        return Feeding(inputs="clips", count=self.clips, test_count=self.test_clips)
 
 
 def _arguments(settings: PartsGei, height: int, _width: int) -> dict[str, Any]:
@@ -55,7 +59,6 @@ PARTS_GEI = Encoder(
         "quick": {"parts_gei": {"batches": 5000, "channels": 24, **_SMALL_BATCHES}},
         "demo": {"parts_gei": {"batches": 300, "channels": 8, **_SMALL_BATCHES}},
     },
-    inputs="gei",
     arguments=_arguments,
     seconds_a_sample=lambda settings: (settings.channels / 32) ** 2 / 200,
 )
@@ -69,7 +72,6 @@ PARTS_CLIPS = Encoder(
         "quick": {"parts_clips": _QUICK_CLIPS},
         "demo": {"parts_clips": _QUICK_CLIPS | _DEMO_CLIPS},
     },
-    inputs="clips",
     arguments=_arguments,
     seconds_a_sample=lambda settings: settings.clips * (settings.channels / 32) ** 2 / 150,
 )

@@ -1,19 +1,41 @@
 """The user's own encoder."""
 
-from gait.config.settings import EncoderTraining
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue
+
+from gait.config.settings import Feeding, SequenceTraining
 from gait.recipes.description import Encoder, Series
+
+
+class UserTraining(SequenceTraining):
+    """What is not set here comes from the model that it is `like`."""
+
+    inputs: Literal["gei", "frames"] = "gei"
+    like: str | None = None
+    arguments: dict[str, JsonValue] = Field({})
+
+    @property
+    def feeding(self) -> Feeding:
+        return Feeding() if self.inputs == "gei" else super().feeding
+
+    @property
+    def compared_with(self) -> str:
+        return self.like or ("parts_gei" if self.inputs == "gei" else "parts_clips")
+
+
+def _arguments(settings: UserTraining, height: int, width: int) -> dict[str, Any]:
+    more = {"frames": settings.feeding.count, "own": settings.arguments}
+    return {"height": height, "width": width} | {name: each for name, each in more.items() if each}
+
 
 USER_ENCODER = Encoder(
     name="encoder",
     title="Your encoder",
     series={"encoder": Series("Your encoder", "#CC79A7")},
     networks={},
-    sections={"encoder_training": EncoderTraining},
-    budgets={
-        "quick": {"encoder_training": {"batches": 2000}},
-        "demo": {"encoder_training": {"batches": 100, "batch_size": 64}},
-    },
-    inputs="gei",
-    arguments=lambda _, height, width: {"height": height, "width": width},
-    seconds_a_sample=lambda _: 1 / 800,
+    sections={"encoder_training": UserTraining},
+    budgets={},
+    arguments=_arguments,
+    seconds_a_sample=lambda settings: max(settings.feeding.count, 1) / 800,
 )

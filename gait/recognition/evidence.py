@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gait.evaluation.matching import Measure, all_scores, cosine
 from gait.evaluation.open_set import LEAST_PEOPLE, Strangers, best_per_person
 
 # Beyond these, a fit gains nothing.
@@ -32,7 +33,9 @@ def _in_turns(owners: np.ndarray, most: int) -> np.ndarray:
     return order[np.argsort(turn, kind="stable")[:most]]
 
 
-def fit_strangers(embeddings: np.ndarray, owners: np.ndarray, prior: float) -> Strangers:
+def fit_strangers(
+    embeddings: np.ndarray, owners: np.ndarray, prior: float, measure: Measure = cosine
+) -> Strangers:
     """`owners` numbers each row's person from 0."""
     counts = np.bincount(owners)
     people = np.random.default_rng(0).permutation(len(counts))[:MOST_PEOPLE]
@@ -41,14 +44,15 @@ def fit_strangers(embeddings: np.ndarray, owners: np.ndarray, prior: float) -> S
     rows = rows[np.sort(_in_turns(owners[rows], MOST_WALKS))]
     sample, owners = embeddings[rows], np.searchsorted(people, owners[rows])
     probes = _in_turns(owners, MOST_PROBES)
-    return Strangers.fit(best_per_person(sample[probes] @ sample.T, owners), owners[probes], prior)
+    scores = all_scores(measure, sample, sample[probes]).T
+    return Strangers.fit(best_per_person(scores, owners), owners[probes], prior)
 
 
 def try_rate(
-    embeddings: np.ndarray, owners: np.ndarray, strangers: Strangers, rate: float
+    embeddings: np.ndarray, owners: np.ndarray, strangers: Strangers, rate: float, measure: Measure
 ) -> CalibrationReport:
     probes, people = _in_turns(owners, MOST_PROBES), int(owners.max()) + 1
-    scores = embeddings[probes] @ embeddings.T
+    scores = all_scores(measure, embeddings, embeddings[probes]).T
     scores[np.arange(len(probes)), probes] = -1
     scores, is_own = best_per_person(scores, owners), owners[probes, None] == np.arange(people)
     bars, own = strangers.threshold(scores, rate), scores[is_own]

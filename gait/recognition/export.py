@@ -25,10 +25,12 @@ def export_onnx(model: Model, out: Path) -> float:
 
     card = model.card
     network = copy.deepcopy(model.network).cpu().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    channels = (card.clips, CLIP_FRAMES) if card.inputs == "clips" else (1,)
+    is_whole = card.inputs == "frames"
     generator = torch.Generator().manual_seed(0)
 
-    def example(batch: int, views: int) -> torch.Tensor:
+    def example(batch: int, views: int, frames: int) -> torch.Tensor:
+        shapes = {"clips": (card.clips, CLIP_FRAMES), "frames": (card.least_frames + frames, 1)}
+        channels = shapes.get(card.inputs, (1,))
         return torch.rand(batch, views, *channels, card.height, card.width, generator=generator)
 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -36,10 +38,10 @@ def export_onnx(model: Model, out: Path) -> float:
         try:
             program = torch.onnx.export(
                 network,
-                (example(2, 3),),
+                (example(2, 3, 6),),
                 input_names=["walks"],
                 output_names=["embedding"],
-                dynamic_shapes=({0: "batch", 1: "views"},),
+                dynamic_shapes=({0: "batch", 1: "views"} | ({2: "frames"} if is_whole else {}),),
                 dynamo=True,
                 verbose=False,
             )
@@ -47,7 +49,18 @@ def export_onnx(model: Model, out: Path) -> float:
             raise GaitError(f"PyTorch cannot export this network: {error.__cause__}") from None
     assert program is not None
     program.model.metadata_props["multiview-gait model"] = card.model_dump_json(
-        include={"model", "inputs", "height", "width", "clips", "calibration", "changes"}
+        include={
+            "model",
+            "inputs",
+            "height",
+            "width",
+            "clips",
+            "distance",
+            "parts",
+            "usual_distance",
+            "calibration",
+            "changes",
+        }
     )
     program.model.metadata_props["trained on"] = ", ".join(
         f"{data.dataset}{' (simulated)' * data.simulated}" for data in card.lineage
@@ -56,9 +69,10 @@ def export_onnx(model: Model, out: Path) -> float:
         scratch.write_bytes(program.model_proto.SerializeToString())
         session = onnxruntime.InferenceSession(scratch, providers=["CPUExecutionProvider"])
         worst = 0.0
-        for walks in (example(1, 1), example(3, 2)):
+        for walks in (example(1, 1, 3), example(3, 2, 9)):
             theirs = session.run(None, {"walks": walks.numpy()})[0]
-            worst = max(worst, float(np.abs(theirs - network(walks).numpy()).max()))
+            ours = network(walks).numpy()
+            worst = max(worst, float(np.abs(theirs - ours).max() / max(np.abs(ours).max(), 1)))
         if not worst <= TOLERANCE:
             raise GaitError(
                 f"ONNX Runtime differs from PyTorch by {worst:.1e}; nothing was written."

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gait.errors import GaitError
-from gait.evaluation.matching import TIE
+from gait.evaluation.matching import TIE, all_scores
 from gait.evaluation.open_set import LEAST_PEOPLE, USUAL_RATE, Strangers, best_per_person
 from gait.files import stamp
 from gait.progress import log
@@ -50,12 +50,14 @@ class _Search:
     def __init__(self, contents: Contents, model: "Model", version: object) -> None:
         self.embeddings, self.version, own = contents.embeddings, version, model.card.calibration
         self.names, self.owners = np.unique(contents.names, return_inverse=True)
+        self.measure = model.measure
         self.prior = own.single[1] if own else 0.0
         self.rate = contents.false_accept_rate or (own.false_accept_rate if own else USUAL_RATE)
 
     def scores(self, both_ways: np.ndarray) -> np.ndarray:
         """For each person."""
-        return best_per_person((self.embeddings @ both_ways.T).max(1)[None], self.owners)[0]
+        best = all_scores(self.measure, self.embeddings, both_ways).max(1)
+        return best_per_person(best[None], self.owners)[0]
 
 
 class Gallery:
@@ -73,6 +75,9 @@ class Gallery:
         """Add walks to these people, making the file if need be. All are added, or none."""
         if self.path.exists():
             self._require_model(read_gallery(self.path, with_embeddings=False), model)
+        for name, walks in people.items():
+            if isinstance(walks, str | os.PathLike) or getattr(walks, "ndim", 4) < 4:
+                raise GaitError(f"{name} needs a list of walks: put a single walk in [brackets].")
         embedded = [
             (_tidy(name), model.embed_both_ways(walk)[0].copy())
             for name in people
@@ -129,14 +134,12 @@ class Gallery:
 
     def verify(self, model: "Model", first: "WalkLike", second: "WalkLike") -> "Verification":
         """Whether two walks are of one person. The enrolled people show what strangers score."""
-        from gait.recognition.model import judge_pair
-
         search, threshold = self._open(model), None
         pair = model.embed_both_ways(first), model.embed_both_ways(second)
         if len(search.names) >= LEAST_PEOPLE:
             scores = np.stack([search.scores(each) for each in pair])
             threshold = float(self._strangers(search).threshold(scores, search.rate, True).max())
-        return judge_pair(*pair, threshold)
+        return model.judge(*pair, threshold)
 
     def calibrate(self, model: "Model", false_accept_rate: float = USUAL_RATE) -> CalibrationReport:
         """Choose the share of strangers' searches that may get a name, and try it on the people."""
@@ -154,7 +157,9 @@ class Gallery:
                 )
             contents.false_accept_rate = false_accept_rate
             strangers = self._strangers(search)
-            report = try_rate(contents.embeddings, search.owners, strangers, false_accept_rate)
+            report = try_rate(
+                contents.embeddings, search.owners, strangers, false_accept_rate, search.measure
+            )
         if (report.false_rejects or 0) > 0.5:
             log.warning(
                 f"Warning: at this rate {report.false_rejects:.0%} of the enrolled people's walks "
@@ -174,7 +179,7 @@ class Gallery:
         if fitted is None or fitted[0] != key:
             fitted = self._fitted = (
                 key,
-                fit_strangers(search.embeddings, search.owners, search.prior),
+                fit_strangers(search.embeddings, search.owners, search.prior, search.measure),
             )
         return fitted[1]
 

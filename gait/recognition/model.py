@@ -9,20 +9,23 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from gait.errors import GaitError
+from gait.evaluation.matching import all_scores
 from gait.models.card import Card, read_card
 from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks
 from gait.progress import log
-from gait.recognition.walks import Walk, read_walk
+from gait.recognition.walks import Walk, read_array, read_walk
+from gait.stages.embedding_file import measure_of
 from gait.training import direction
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference, infer
-from gait.training.inputs import Inputs, inputs_for
+from gait.training.inputs import Inputs, Walks, feeding_of, inputs_of
 
 PathLike = str | os.PathLike[str]
-WalkLike = PathLike | Walk
+WalkLike = PathLike | Walk | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,10 @@ def load_model(path: PathLike, encoder: str | None = None) -> "Model":
         use = ": use `gait classify`" if card.model == "smvit" else ""
         raise GaitError(
             f"{path} is the wrong kind of model: {card.model}, which does not embed walks{use}. "
-            "Use two_stage, parts_gei, parts_clips or encoder from a run's models folder."
+            "Use any other file from a run's models folder."
         )
     networks, card = load_networks(Path(path), encoder)
-    return Model(Embedder(networks["encoder"], networks.get("re_embedder")), card)
+    return Model(Embedder(networks["encoder"], networks.get("re_embedder"), card.distance), card)
 
 
 def warn_if_simulated(card: Card, inputs_are_simulated: bool) -> None:
@@ -56,7 +59,7 @@ def warn_if_simulated(card: Card, inputs_are_simulated: bool) -> None:
 
 
 class Model:
-    """Embeddings have unit length, so their dot product is the score."""
+    """Under the cosine, embeddings have unit length and their dot product is the score."""
 
     def __init__(self, network: Embedder, card: Card) -> None:
         weights = hashlib.sha256()
@@ -66,11 +69,14 @@ class Model:
         self.digest = weights.hexdigest()[:16]
         self._compute = choose_compute("fp32")
         self.network = for_inference(network, self._compute)
+        self.measure = measure_of(card)
         self._warned = False
 
     def read(self, walk: WalkLike) -> Walk:
         """Read and align a walk at this model's size."""
-        return walk if isinstance(walk, Walk) else read_walk(Path(walk), self.card.height)
+        if isinstance(walk, str | os.PathLike):
+            return read_walk(Path(walk), self.card.height)
+        return walk if isinstance(walk, Walk) else read_array(walk, self.card.height)
 
     def _inputs(self, walks: Sequence[WalkLike]) -> Inputs:
         if not walks:
@@ -85,12 +91,11 @@ class Model:
         # Sorted, so that even the rounding is the same in any order.
         read.sort(key=lambda walk: walk.gei.tobytes())
         frames = [walk.frames for walk in read if walk.frames is not None]
-        return inputs_for(
-            card, np.stack([walk.gei for walk in read]), lambda: frames, self._compute
-        )
+        walks_read = Walks.listed([walk.gei for walk in read], frames)
+        return inputs_of(walks_read, feeding_of(card), self._compute)
 
     def inputs(self, walk: WalkLike) -> np.ndarray:
-        """What the network takes for one walk: [1, H, W], or [clips, 3, H, W], in 0..1."""
+        """What the network takes for one walk: [1, H, W] or [count, C, H, W], in 0..1."""
         return self._inputs([walk])(np.array([0]))[0].cpu().numpy()
 
     @torch.no_grad()
@@ -121,14 +126,18 @@ class Model:
         self, first: WalkLike, second: WalkLike, threshold: float | None = None
     ) -> Verification:
         """The score of two walks, and with a `threshold` whether they are of one person."""
-        return judge_pair(self.embed_both_ways(first), self.embed_both_ways(second), threshold)
+        return self.judge(self.embed_both_ways(first), self.embed_both_ways(second), threshold)
 
+    def score(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """[first, second] of scores from -1 to 1, for embeddings [count, size] or [size]."""
+        return all_scores(self.measure, *(np.atleast_2d(each) for each in (first, second)))
 
-def judge_pair(first: np.ndarray, second: np.ndarray, threshold: float | None) -> Verification:
-    """Each is searched for as a probe would be, with the other as its gallery."""
-    require_score(threshold)
-    score = float(max((first @ second[0]).max(), (second @ first[0]).max()))
-    return Verification(None if threshold is None else score > threshold, score, threshold)
+    def judge(self, first: np.ndarray, second: np.ndarray, threshold: float | None) -> Verification:
+        """Of two walks embedded both ways. Each is searched for with the other as its gallery."""
+        require_score(threshold)
+        scores = self.score(first, second)
+        score = float(max(scores[0].max(), scores[1, 0]))
+        return Verification(None if threshold is None else score > threshold, score, threshold)
 
 
 def require_score(threshold: float | None) -> None:

@@ -1,16 +1,19 @@
 """Walks given one by one, read by the same reader as training data."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from logging import INFO, WARNING
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gait.data import reader
 from gait.data.alignment import energy_image
 from gait.data.archives import Visitor, as_folder, is_archive, is_data
 from gait.data.layouts import DATA_SUFFIXES, Placement, SequenceId
+from gait.data.pictures import Unusable, as_bytes
 from gait.data.reader import LEAST_FRAMES, Pictures
 from gait.data.sources import nothing_to_read, read_file, shards
 from gait.errors import GaitError, some
@@ -104,6 +107,30 @@ def read_walk(source: Path, height: int) -> Walk:
             "Name each one, if they are all of one person."
         )
     return walks[0]
+
+
+def read_array(pictures: ArrayLike | Sequence[ArrayLike], height: int) -> Walk:
+    """Masks [frames, H, W], or a list of masks of any sizes, or one GEI [H, W]."""
+    name, walk = "The array", Pictures()
+    try:
+        is_list = isinstance(pictures, list | tuple) and np.ndim(pictures[0]) > 1
+        frames = [np.asarray(each) for each in pictures] if is_list else np.asarray(pictures)  # type: ignore[union-attr]
+        is_gei = not is_list and np.ndim(frames) == 2
+        frames = [np.squeeze(frame) for frame in ([frames] if is_gei else frames)]
+        if not frames or any(f.ndim != 2 or f.dtype.kind not in "buif" for f in frames):
+            raise ValueError
+    except (ValueError, TypeError, IndexError, RuntimeError):
+        raise GaitError(
+            "A walk is a path, masks [frames, height, width], or a GEI [height, width]. "
+            "A tensor must be on the CPU."
+        ) from None
+    try:
+        walk.add_frames(name, [np.ascontiguousarray(as_bytes(frame)) for frame in frames])
+    except Unusable as reason:
+        raise GaitError(f"{name} cannot be used: {reason}.") from None
+    if is_gei and not walk.are_geis():
+        raise GaitError("The array is one silhouette frame. Give a walk [frames, height, width].")
+    return _read(name, walk, height, is_gei)
 
 
 def read_frame(path: Path, height: int) -> Walk:

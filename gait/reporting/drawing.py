@@ -2,12 +2,14 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from gait.files import atomic
@@ -26,6 +28,12 @@ class Drawing:
     title: str
     caption: str
     results: Results
+
+
+def colours(models: list[str]) -> dict[str, str]:
+    """Each model's own, and for a sweep's combinations one after another."""
+    others = cycle(map(to_hex, matplotlib.color_sequences["tab10"]))
+    return {model: COLOURS.get(model) or next(others) for model in models}
 
 
 def styled() -> AbstractContextManager[None]:

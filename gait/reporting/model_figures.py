@@ -2,7 +2,8 @@
 
 from matplotlib.ticker import MaxNLocator
 
-from gait.reporting.drawing import COLOURS, QUOTED_COLOUR, Drawing, heat_map, legend, panels
+from gait.names import BEFORE
+from gait.reporting.drawing import QUOTED_COLOUR, Drawing, colours, heat_map, legend, panels
 from gait.reporting.model_tables import PROTOCOL_TITLES, quoted_models
 from gait.reporting.results import Results, conditions_in, models_in, views_in, where
 
@@ -19,7 +20,7 @@ def leaderboard(results: Results) -> Drawing:
             axes.barh(
                 row,
                 value,
-                color=COLOURS[model],
+                color=colours(models)[model],
                 xerr=[[max(value - low, 0)], [max(high - value, 0)]],
             )
             axes.text(high + 1.5, row, f"{value:.1f}", va="center")
@@ -65,17 +66,15 @@ def view_count(results: Results) -> Drawing:
     conditions = conditions_in(scores)
     figure, grid = panels(max(len(conditions), 1))
     for axes, condition in zip(grid, conditions, strict=False):
-        for model in models_in(scores):
+        for model, colour in colours(models_in(scores)).items():
             curve = (
                 where(scores, model=model, condition=condition)
                 .groupby("views")[["value", "low", "high"]]
                 .mean()
             )
-            axes.plot(
-                curve.value, "o-", markersize=3, color=COLOURS[model], label=results.title(model)
-            )
+            axes.plot(curve.value, "o-", markersize=3, color=colour, label=results.title(model))
             axes.fill_between(
-                curve.index, curve.low, curve.high, color=COLOURS[model], alpha=0.12, linewidth=0
+                curve.index, curve.low, curve.high, color=colour, alpha=0.12, linewidth=0
             )
         axes.set(title=condition, xlabel="Views fused")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -89,14 +88,36 @@ def view_count(results: Results) -> Drawing:
     return Drawing(figure, "Accuracy against the number of views", caption, results)
 
 
+def training(results: Results) -> Drawing:
+    curves = where(results.curves, protocol="training")
+    curves = curves[curves.model != BEFORE]
+    names = list(curves.curve.unique())
+    figure, grid = panels(len(names), size=(3.4, 2.8), share=False)
+    for axes, name in zip(grid, names, strict=True):
+        is_score = name == "validation"
+        for model, colour in colours(models_in(curves)).items():
+            points = where(curves, model=model, curve=name).groupby("x").y.mean()
+            axes.plot(
+                points,
+                "o-" if is_score else "-",
+                markersize=3,
+                color=colour,
+                label=results.title(model),
+            )
+        axes.set(xlabel="Batch", ylabel="Validation rank-1 (%)" if is_score else f"Loss: {name}")
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    caption = "Each loss as it is added to the total, averaged over seeds."
+    return Drawing(figure, "Training", caption, results)
+
+
 def _curves(results: Results, curve: str, title: str, caption: str, **axis: str) -> Drawing:
     curves = where(results.curves, curve=curve, protocol=results.protocol)
     conditions = conditions_in(curves)
     figure, grid = panels(max(len(conditions), 1))
     for axes, condition in zip(grid, conditions, strict=False):
-        for model in models_in(curves):
+        for model, colour in colours(models_in(curves)).items():
             points = where(curves, model=model, condition=condition).groupby("x").y.mean()
-            axes.plot(points, color=COLOURS[model], label=results.title(model))
+            axes.plot(points, color=colour, label=results.title(model))
         axes.set(title=condition, ylim=(0, 101), **axis)
         axes.xaxis.set_major_formatter("{x:g}")
         if curve == "cmc":

@@ -15,6 +15,7 @@ from gait.reporting.results import (
     data_title,
     models_in,
     shown,
+    title_of,
     views_in,
     where,
 )
@@ -55,10 +56,12 @@ def leaderboard(results: Results) -> Table:
                 cells = where(ours, model=model, protocol=protocol, condition=condition)
                 row[column(protocol, condition)] = shown(cells)
             if model != "pixels":
-                row["Training", "data"] = DATASETS[facts[0]["trained_on"].rpartition("+")[2]].title
-                row["Training", "subjects"] = f"{facts[0]['training_subjects']:,}"
+                row["Training", "data"] = title_of(facts[0]["trained_on"].rpartition("+")[2])
+                row["Training", "subjects"] = (
+                    f"{n:,}" if (n := facts[0]["training_subjects"]) else MISSING
+                )
                 row["Training", "minutes"] = (
-                    f"{np.mean([f['training_seconds'] for f in facts]) / 60:.1f}"
+                    f"{np.mean([f['training_seconds'] for f in facts]) / 60:.1f}" if n else MISSING
                 )
                 row["Parameters (M)"] = f"{facts[0]['parameters'] / 1e6:.2f}"
             rows.append(row)

@@ -11,7 +11,14 @@ from gait.datasets import DATASETS, LAYOUTS
 from gait.evaluation.protocols import in_order
 from gait.evaluation.score_set import read_facts, read_table
 from gait.files import Stamp, stamp
-from gait.names import SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, natural_key
+from gait.names import (
+    BEFORE,
+    SCORED_ON_SIMULATED,
+    TRAINED_ON_SIMULATED,
+    UNKNOWN_SUBJECTS,
+    natural_key,
+    without_variant,
+)
 from gait.recipes import ENCODERS, SERIES
 from gait.reporting.cells import Better, Row, Score
 from gait.reporting.table import Table
@@ -47,9 +54,14 @@ class Results:
         """One entry for each seed."""
         return [facts for facts in self.facts if facts["model"] == model]
 
-    def title(self, model: str) -> str:
-        user_class = next((facts.get("user_class") for facts in self.facts_of(model)), "")
-        return f"{user_class} (yours)" if user_class else SERIES[model].title
+    def title(self, model: str, with_varied: bool = True) -> str:
+        facts = next(iter(self.facts_of(model)), {})
+        user_class = model != BEFORE and facts.get("user_class")
+        title = f"{user_class} (yours)" if user_class else SERIES[without_variant(model)].title
+        varied = (facts.get("varied") or {}).items() if with_varied else ()
+        return ", ".join(
+            [title, *(f"{key.removeprefix('arguments.')}={value}" for key, value in varied)]
+        )
 
     @property
     def scored(self) -> pd.DataFrame:
@@ -82,7 +94,7 @@ class Results:
             name for facts in self.facts for name in facts["trained_on"].split("+")
         )
         text = f"Data: {', '.join(scored)}"
-        if titles := [DATASETS[name].title for name in trained if name]:
+        if titles := [title_of(name) for name in trained if name]:
             text += f"; trained on {', '.join(titles)}"
         if chosen := dict.fromkeys(f["gallery"] for f in self.facts if f.get("gallery")):
             text += f"; gallery: {', '.join(chosen)}"
@@ -101,13 +113,15 @@ class Results:
         """What must follow a table or a figure wherever it is pasted, in a few words."""
         marks = {
             "simulated data": any(f["simulated"] for f in self.facts),
+            "training subjects unknown": any(UNKNOWN_SUBJECTS in f["notes"] for f in self.facts),
             "validation subjects": any(f["split"] == "validation" for f in self.facts),
             "not the published split": any(
                 f["split_note"] and f["dataset"] in LAYOUTS and not f["simulated"]
                 for f in self.facts
             ),
             "reduced or altered training": any(
-                {*f["notes"]} - {SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, f["split_note"]}
+                {*f["notes"]}
+                - {SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, UNKNOWN_SUBJECTS, f["split_note"]}
                 for f in self.facts
                 if not f.get("user_class")
             ),
@@ -121,7 +135,11 @@ class Results:
 
 
 def _is_a_papers(facts: dict[str, Any]) -> bool:
-    return facts["model"] != "pixels" and facts["model"] not in ENCODERS
+    return without_variant(facts["model"]) not in ("pixels", BEFORE, *ENCODERS)
+
+
+def title_of(dataset: str) -> str:
+    return DATASETS[dataset].title if dataset in DATASETS else f"{dataset} data"
 
 
 def data_title(facts: dict[str, Any]) -> str:
@@ -147,7 +165,8 @@ def where(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
 
 
 def models_in(table: pd.DataFrame) -> list[str]:
-    return [model for model in SERIES if (table.model == model).any()]
+    """In the usual order, and a sweep's combinations in their own."""
+    return sorted(table.model.unique(), key=lambda model: [*SERIES].index(without_variant(model)))
 
 
 def conditions_in(table: pd.DataFrame) -> list[str]:

@@ -15,6 +15,7 @@ PACKAGE = Path(__file__).parent.parent
 _INERT = {
     *("gait.errors", "gait.progress", "gait.processes", "gait.runtime.code"),
     *("gait.datasets", "gait.recipes", "gait.config.settings", "gait.stages.job"),
+    "gait.training.watching",
 }
 # Classes on these bases have no methods that a library calls by name, as torch calls `forward`.
 _PLAIN_BASES = {"BaseModel", "Section", "NamedTuple"}

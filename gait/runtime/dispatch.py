@@ -42,7 +42,8 @@ class Request:
     def memory_advice(self) -> str:
         if "batch_size" not in self.arguments.get("settings", ()):
             return "Lower --cores, or the height under data in the config."
-        keys = ["batch_size", *["clips"] * bool(self.arguments.get("clips"))]
+        inputs = self.arguments.get("feeding", {}).get("inputs", "gei")
+        keys = ["batch_size"] if inputs == "gei" else ["batch_size", inputs]
         keys += ["frames_per_walk"] if "sampling" in self.arguments else []
         return f"Lower {' or '.join(f'{self.section}.{key}' for key in keys)}."
 

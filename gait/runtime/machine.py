@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 
-from gait.processes import usable_cores
+from gait.processes import cpu_has, usable_cores
 from gait.runtime.calls import PlannedJob
 
 CLUSTER_THREADS = 8
 MOST_USEFUL_THREADS = 12
 CORES_A_GPU = 25
 """How many cores a T4 is worth."""
+OLDER_CORE = 3
+"""How many times as long a core without bf16 takes."""
 
 
 @dataclass(frozen=True)
@@ -65,4 +67,5 @@ class Machine:
 
     def seconds(self, job: PlannedJob) -> float:
         on_gpu = job.on_gpu and self.has_gpus
-        return job.cost.seconds / (CORES_A_GPU if on_gpu else max(1, job.threads // self.one_core))
+        cores = max(1, job.threads // self.one_core) / (1 if cpu_has("avx512_bf16") else OLDER_CORE)
+        return job.cost.seconds / (CORES_A_GPU if on_gpu else cores)

@@ -1,8 +1,9 @@
 """Why a job will run, in a few words."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from gait.config.sweep import flattened
 from gait.errors import some
 from gait.runtime.calls import PlannedJob
 from gait.runtime.graph import Graph
@@ -57,27 +58,19 @@ def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:
     return edited or [file for file in before if before[file] not in now.values()]
 
 
-def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in settings.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
-
-
 def _changed_settings(job: PlannedJob, before: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    old, new, call = dict(_flattened(before)), dict(_flattened(now)), job.call
+    old, new, call = flattened(before), flattened(now), job.call
     changed = [name for name in new | old if old.get(name) != new.get(name)]
     texts = []
-    # The notes on what is not as published repeat the other settings.
-    for name in [name for name in changed if name != "changes"] or changed:
+    repeating = ("changes", "network.", "feeding.")  # these follow from the other settings
+    for name in [name for name in changed if not name.startswith(repeating)] or changed:
         values = " to ".join(_brief(side.get(name)) for side in (old, new))
         if name in call.given:
             texts.append(f"{call.given[name].value} changed")
         elif name.startswith("depends_on"):
             texts.append("the description of a data set or a model, or a template, changed")
-        elif name.startswith(("settings.", "network.arguments.")) and call.section:
-            texts.append(f"{call.section}.{name.rpartition('.')[2]} from {values}")
+        elif name.startswith(("settings.", "further.")) and call.section:
+            texts.append(f"{call.section}.{name.partition('.')[2]} from {values}")
         else:
             texts.append(f"{_IN_THE_CONFIG.get(name, name.removeprefix('chain.'))} from {values}")
     return [some(texts, 4)] if texts else []

@@ -100,7 +100,8 @@ class Session:
         if not job.call.code_is_unchanged():
             raise GaitError("its code was edited during the run. Run the same command again.")
         unfinished = graph.root / UNFINISHED / digest(job.name)
-        if failure := self._call(job, Job(threads, unfinished / wanted.key), on_gpu):
+        context = Job(threads, unfinished / wanted.key, graph.root / "curves" / job.name)
+        if failure := self._call(job, context, on_gpu):
             return failure
         if not job.call.data_is_unchanged():
             raise GaitError("its data changed while it ran. Run the same command again.")

@@ -8,6 +8,7 @@ import sysconfig
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
+from typing import Any
 
 from gait.errors import GaitError
 from gait.files import digest
@@ -27,12 +28,12 @@ def require_named(name: str) -> Path:
     return file.resolve()
 
 
-def given_encoder(name: str, height: int, width: int) -> Given:
-    """Check `FILE.py:CLASS` against the contract, and digest every file that it reads."""
+def given_encoder(name: str, designs: list[dict[str, Any]]) -> Given:
+    """Check `FILE.py:CLASS`, built in each way, and digest every file that it reads."""
     entry, user_class = require_named(name), name.rpartition(":")[2]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_parent) as pool:
         try:
-            read = pool.submit(_files_read, name, height, width).result()
+            read = pool.submit(_files_read, name, designs).result()
         except BrokenProcessPool:
             raise GaitError(f"The encoder {name} ended its process when it was tried.") from None
     others = [path for path in read if path != entry and _is_the_users(path, entry.parent)]
@@ -47,8 +48,8 @@ def given_encoder(name: str, height: int, width: int) -> Given:
     return Given(name, user_class, code, lambda: digests() == code)
 
 
-def _files_read(name: str, height: int, width: int) -> set[Path]:
-    from gait.models.user_encoder import build_user_encoder, check_contract
+def _files_read(name: str, designs: list[dict[str, Any]]) -> set[Path]:
+    from gait.models.user_encoder import check_contract
 
     opened: set[str] = set()
 
@@ -58,7 +59,8 @@ def _files_read(name: str, height: int, width: int) -> set[Path]:
             opened.add(os.path.abspath(arguments[0]))
 
     sys.addaudithook(note)
-    check_contract(name, build_user_encoder(name, height, width), height, width)
+    for arguments in designs:
+        check_contract(name, **arguments)
     sources = {
         importlib.util.source_from_cache(path) if f"{os.sep}__pycache__{os.sep}" in path else path
         for path in opened.copy()

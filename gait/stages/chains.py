@@ -1,5 +1,6 @@
-"""Keeping the end of a chain of steps, whose own checkpoints the user may choose to drop."""
+"""Keeping the end of a chain of steps, and the model that a fine-tuning starts from."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,11 @@ from gait.files import atomic
 from gait.models.card import METADATA_KEY, read_card
 from gait.progress import log
 from gait.stages.job import Job
+
+
+def keep_initial(job: Job, *, previous: Path, checkpoint: Path) -> None:
+    with atomic(checkpoint) as scratch:
+        shutil.copyfile(previous, scratch)
 
 
 def keep_last(

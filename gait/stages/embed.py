@@ -11,13 +11,13 @@ from gait.evaluation.comparers import Comparer, Embed, by_embedding
 from gait.models.card import Card
 from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks
-from gait.stages.embedding_file import Embeddings, write_embeddings
+from gait.stages.embedding_file import Embeddings, measure_of, write_embeddings
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting
+from gait.stages.subjects import Splitting, seen_subjects
 from gait.training import direction
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference, infer, require_spread
-from gait.training.inputs import ClipInputs, GeiInputs, Inputs
+from gait.training.inputs import Walks, feeding_of, inputs_of
 
 
 def embed_store(
@@ -36,7 +36,8 @@ def embed_store(
     index = data.index
     if splitting:
         split = splitting.of(data)
-        index = data.of_subjects(split.validation + (() if split.tuning else split.test))
+        unseen = {*split.validation} - seen_subjects(card, data, count_selection=False)
+        index = data.of_subjects((*unseen, *split.scored))
     rows = index.index.to_numpy()
     write_embeddings(embeddings, embed_rows(networks["encoder"], card, data, rows, any_direction))
 
@@ -45,13 +46,8 @@ def embed_rows(
     encoder: nn.Module, card: Card, store: Store, rows: np.ndarray, any_direction: bool = False
 ) -> Embeddings:
     compute = choose_compute("fp32")
-    inputs: Inputs
-    if card.inputs == "clips":
-        counts = store.index.frames.to_numpy()[rows]
-        inputs = ClipInputs(store.frames(rows), counts, card.clips, card.width, compute)
-    else:
-        inputs = GeiInputs(store.geis[rows], compute)
-    encode, mirrored = Embedder(for_inference(encoder, compute)).encode, None
+    inputs = inputs_of(Walks.stored(store, rows), feeding_of(card), compute)
+    encode, mirrored = Embedder(for_inference(encoder, compute), None, card.distance).encode, None
     if any_direction:
         values, mirrored = direction.both_ways(encode, inputs, len(rows))
         direction.face_left(values, mirrored, direction.leftward(encode, card, compute))
@@ -67,7 +63,7 @@ def fusers(embeddings: Embeddings, re_embedder: nn.Module | None) -> list[Embed]
     Where direction must not matter, a second gives those of the mirror images.
     """
     compute = choose_compute("fp32")
-    model = for_inference(Embedder(nn.Identity(), re_embedder), compute)
+    model = for_inference(Embedder(nn.Identity(), re_embedder, embeddings.card.distance), compute)
 
     def embed(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         positions = embeddings.positions[rows]
@@ -81,4 +77,4 @@ def fusers(embeddings: Embeddings, re_embedder: nn.Module | None) -> list[Embed]
 
 def comparer(embeddings: Embeddings, re_embedder: nn.Module | None, views: int) -> Comparer:
     plain, *mirrored = fusers(embeddings, re_embedder)
-    return by_embedding(plain, views, *mirrored)
+    return by_embedding(plain, views, next(iter(mirrored), None), measure_of(embeddings.card))

@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from gait.evaluation.matching import Euclidean, Measure, cosine
 from gait.files import atomic
 from gait.models.card import Card
 
@@ -26,6 +27,10 @@ class Embeddings:
         positions = np.full(self.rows.max() + 1, len(self.rows))
         positions[self.rows] = np.arange(len(self.rows))
         return positions
+
+
+def measure_of(card: Card) -> Measure:
+    return cosine if card.distance == "cosine" else Euclidean(card.parts, card.usual_distance)
 
 
 def write_embeddings(path: Path, embeddings: Embeddings) -> None:

@@ -1,17 +1,18 @@
-"""Training an encoder on all views at once: our parts models, or the user's own."""
+"""Training an encoder on all views at once: ours, a published baseline, or the user's own."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from gait.config.settings import EncoderTraining, Precision
+from gait.config.settings import EncoderTraining, Feeding, Precision
 from gait.data.store import open_store
 from gait.models.card import Card, Network
-from gait.models.embedder import Embedder
+from gait.models.embedder import Embedder, split_output
 from gait.models.model_file import build, load_networks, save_networks
 from gait.stages.job import Job
 from gait.stages.subjects import Splitting, lineage, require_unseen
@@ -19,14 +20,19 @@ from gait.training.augmentation import augment
 from gait.training.device import choose_compute
 from gait.training.direction import mirror_some
 from gait.training.inference import infer, require_spread
-from gait.training.inputs import ClipInputs, GeiInputs, Inputs
-from gait.training.loop import Schedule, Task, seed_everything, train
+from gait.training.inputs import Walks, inputs_of
+from gait.training.loop import History, Schedule, Task, seed_everything, train
 from gait.training.losses import CosineSoftmax, triplet_loss
 from gait.training.samplers import SubjectSampler
-from gait.training.step import Batch
+from gait.training.step import Batch, Optimiser
+from gait.training.traits import with_traits
+from gait.training.validation import Validation
 
 BATCHES_AN_EPOCH = 100
-WARM_UP = 0.05
+MOST_VALIDATIONS = 20
+# At a third of the work each, validation then adds a twentieth.
+TRAINED_A_VALIDATED_WALK = 7
+POINTS_A_CURVE = 100
 
 
 def train_encoder(
@@ -38,16 +44,19 @@ def train_encoder(
     model: str,
     network: Network,
     settings: EncoderTraining,
+    further: dict[str, Any],
+    feeding: Feeding,
     encoder: str | None = None,
-    clips: int = 0,
-    test_clips: int = 0,
     splitting: Splitting,
     seed: int,
     precision: Precision,
     changes: list[str],
     any_direction: bool = False,
 ) -> None:
-    """A triplet loss and a cosine softmax for each part. The last epoch is kept."""
+    """A triplet loss and a cosine softmax for each part, and its own. The last epoch is kept.
+
+    `further` has the rest of its section, which shaped `network` and `feeding`, for the model file.
+    """
     data, compute = open_store(store), choose_compute(precision)
     split = splitting.of(data)
     seed_everything(seed, model)
@@ -56,64 +65,105 @@ def train_encoder(
         require_unseen(earlier, data, split)
         trained, network = networks["encoder"], earlier.networks["encoder"]
     else:
+        network.user_class = (encoder or "").rpartition(":")[2]
         trained, earlier = build(network, encoder), None
 
     samples = data.of_subjects(split.train_without_selection)
     rows, labels = samples.index.to_numpy(), pd.factorize(samples.subject)[0]
-    inputs: Inputs
-    if clips:
-        inputs = ClipInputs(
-            data.frames(rows), samples.frames.to_numpy(), clips, data.width, compute
-        )
-    else:
-        inputs = GeiInputs(data.geis[rows], compute)
+    inputs = inputs_of(Walks.stored(data, rows), feeding, compute, hold=True)
     weights = np.where(samples.condition == "cl", 1 + settings.coats, 1)
     sampler = SubjectSampler(labels, settings.batch_size, settings.walks_per_subject, weights)
 
     compute.place(trained)
     with torch.no_grad():
-        shape = trained.eval()(inputs(np.arange(2))).shape
-    softmax = CosineSoftmax(shape[1:-1].numel(), shape[-1], labels.max() + 1)
+        shape = split_output(trained.eval()(inputs(np.arange(2))))[0].shape
+    parts, scale, smoothing = shape[1:-1].numel(), settings.softmax_scale, settings.label_smoothing
+    softmax = CosineSoftmax(parts, shape[-1], labels.max() + 1, scale, smoothing)
+    flip = 0.5 if any_direction else settings.flip
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
         return ((inputs(part, rng), compute.send(labels[part])) for part in sampler.batches(rng))
 
-    def loss(images: Tensor, labels: Tensor) -> Tensor:
-        images = mirror_some(images) if any_direction else images
-        embeddings = trained(augment(images, settings.augmentation, settings.coats))
-        triplets = triplet_loss(embeddings, labels, settings.margin, sampler.per_subject - 1)
-        return triplets + settings.softmax_weight * softmax(embeddings, labels)
+    def loss(images: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        images = mirror_some(images, flip) if flip else images
+        embeddings, its_own = split_output(trained(augment(images, settings)))
+        positives = sampler.per_subject - 1
+        losses = {
+            "triplet": triplet_loss(
+                embeddings, labels, settings.margin, positives, settings.distance
+            )
+        }
+        if settings.softmax_weight:
+            losses["softmax"] = settings.softmax_weight * softmax(embeddings, labels)
+        return losses | dict(its_own)
 
-    epochs = -(-settings.batches // BATCHES_AN_EPOCH)
-    schedule = Schedule(
-        epochs,
-        settings.batches // epochs,
-        settings.learning_rate,
-        settings.weight_decay,
-        WARM_UP,
-        1 - WARM_UP,
-    )
+    held_out = tuple({*split.validation} - {*split.train_without_selection})
+    validation = Validation.of(data.of_subjects(held_out))
+    encode = Embedder(trained, distance=settings.distance).encode
+    watched = inputs_of(Walks.stored(data, validation.rows), feeding, compute)
+
+    def validate() -> tuple[float, float]:
+        with compute.autocast():
+            embeddings = infer(encode, watched, np.arange(len(validation.rows)))
+        return validation.rank1(embeddings, None if settings.distance == "cosine" else parts), 0.0
+
+    schedule = schedule_of(settings)
+    affordable = schedule.total * sampler.batch_size // TRAINED_A_VALIDATED_WALK
+    validations = np.clip(affordable // max(len(validation.rows), 1), 2, MOST_VALIDATIONS)
     spread_out = np.arange(len(rows))[:: len(rows) // 64 + 1]
     task = Task(
         nn.ModuleList([trained, softmax]),
         batches,
         loss,
-        check=lambda: require_spread(infer(Embedder(trained).encode, inputs, spread_out)),
+        validate if held_out else None,
+        check=lambda: require_spread(infer(encode, inputs, spread_out)),
+        validate_every=int(-(-schedule.epochs // validations)),
     )
-    history = train(task, schedule, (seed, model), compute, job.resume)
+    history = train(task, schedule, (seed, model), compute, job)
 
     card = Card(
         model=model,
         networks={"encoder": network},
-        inputs="clips" if clips else "gei",
+        inputs=feeding.inputs,
         height=data.height,
         width=data.width,
-        clips=test_clips,
+        clips=feeding.test_count,
+        distance=settings.distance,
         lineage=lineage(earlier, data, split.train_without_selection),
         seed=seed,
-        settings={model: settings.model_dump()},
+        settings={model: settings.model_dump() | further},
         changes=changes,
         training_seconds=history.seconds,
         devices=history.devices,
+        curves=_curves(history),
     )
-    save_networks(checkpoint, {"encoder": trained}, card)
+    save_networks(checkpoint, {"encoder": trained}, with_traits(card, trained, compute))
+
+
+def schedule_of(settings: EncoderTraining) -> Schedule:
+    total, is_cosine = settings.batches, settings.schedule == "cosine"
+    steps = () if is_cosine else settings.milestones
+    return Schedule(
+        total,
+        -(-total // -(-total // BATCHES_AN_EPOCH)),
+        settings.learning_rate,
+        Optimiser(settings.optimizer, settings.weight_decay, settings.momentum),
+        settings.warm_up,
+        (1 - settings.warm_up) * is_cosine,
+        tuple(round(at * total if at < 1 else at) for at in steps),
+        settings.step_factor,
+    )
+
+
+def _curves(history: History) -> dict[str, list[tuple[int, float]]]:
+    """Each loss as means over equal stretches, and the validation scores."""
+    total = len(history.losses)
+    stretches = np.array_split(np.arange(total), min(total, POINTS_A_CURVE))
+    curves = {
+        name: [
+            (int(at[-1]) + 1, float(f"{np.mean(part[at[0] : at[-1] + 1]):.4g}")) for at in stretches
+        ]
+        for name, part in history.parts.items()
+    }
+    scores = [*zip(history.scored_at, history.scores, strict=True)]
+    return curves | ({"validation": scores} if scores else {})

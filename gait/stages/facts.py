@@ -5,7 +5,16 @@ from typing import Any
 
 from gait.data.store import Store
 from gait.models.card import Card
-from gait.names import SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED
+from gait.names import SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, UNKNOWN_SUBJECTS
+
+
+def model_notes(card: Card | None, store: Store) -> list[str]:
+    """What a reader of any score must know about the data and the weights."""
+    notes = [SCORED_ON_SIMULATED] * store.simulated
+    if card:
+        notes += [TRAINED_ON_SIMULATED] * card.simulated
+        notes += [UNKNOWN_SUBJECTS] * card.has_unknown_subjects
+    return notes
 
 
 def score_facts(
@@ -13,9 +22,8 @@ def score_facts(
 ) -> dict[str, Any]:
     """`card` is None for the pixel control. The notes name all that is not as published."""
     simulated = store.simulated or bool(card and card.simulated)
-    notes = [SCORED_ON_SIMULATED] * store.simulated
-    notes += [TRAINED_ON_SIMULATED] * bool(card and card.simulated)
-    notes += [split_note] * bool(split_note) + (card.changes if card else [])
+    notes = model_notes(card, store) + [split_note] * bool(split_note)
+    notes += card.changes if card else []
     facts = {
         "dataset": store.dataset,
         "digest": store.digest,
@@ -39,6 +47,8 @@ def score_facts(
         "parameters": card.parameters,
         "training_seconds": card.training_seconds,
         "devices": card.devices,
+        "distance": card.distance,
+        "settings": card.settings.get(card.model, card.settings),
         "made_with": card.made_with,
         "user_class": encoder.user_class if encoder else "",
     }

@@ -6,7 +6,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Job:
-    """`resume` is this job's own file for unfinished work."""
+    """`resume` is its own file for unfinished work, and `curves` where it shows its training."""
 
     threads: int = 1
     resume: Path | None = None
+    curves: Path | None = None

@@ -1,6 +1,7 @@
 """Making the model file that people use: the weights, and how strangers' scores spread."""
 
 from pathlib import Path
+from typing import Any
 
 from gait.data.splits import Split
 from gait.data.store import open_store
@@ -8,8 +9,9 @@ from gait.evaluation.calibration import check_threshold, fit_model_tail
 from gait.evaluation.score_set import ScoreSet
 from gait.models.card import Calibration
 from gait.models.model_file import load_networks, save_networks
+from gait.names import without_variant
 from gait.stages.embed import fusers
-from gait.stages.embedding_file import read_embeddings
+from gait.stages.embedding_file import measure_of, read_embeddings
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
 from gait.stages.subjects import Splitting, require_unseen, seen_subjects
@@ -23,7 +25,7 @@ def package_model(
     *,
     store: Path,
     checkpoint: Path,
-    embeddings: Path,
+    embeddings: Path | None = None,
     re_embedder: Path | None = None,
     model_file: Path,
     scores: Path,
@@ -31,6 +33,7 @@ def package_model(
     splitting: Splitting,
     false_accept_rate: float,
     encoder: str | None = None,
+    varied: dict[str, Any] | None = None,
 ) -> None:
     data = open_store(store)
     networks, card = load_networks(checkpoint, encoder)
@@ -44,18 +47,25 @@ def package_model(
     validation_was_trained_on = bool(seen_subjects(card, data, False) & {*split.validation})
     fitting, checking = calibration_groups(split, validation_was_trained_on)
 
-    ways = fusers(read_embeddings(embeddings), networks.get("re_embedder"))
+    ways = fusers(read_embeddings(embeddings), networks.get("re_embedder")) if embeddings else []
+    measure = measure_of(card)
     name = "stage2" if re_embedder else model
     score_set = ScoreSet(facts=score_facts(name, card, data, "test", checking, split.note))
     calibration, prior, people = None, 0.0, 0
-    if fitted := fit_model_tail(splitting.probe_sets(data, fitting), ways):
+    if fitted := fit_model_tail(splitting.probe_sets(data, fitting), ways, measure):
         (centre, prior), people = fitted
         calibration = Calibration(
             single=(centre, prior), false_accept_rate=false_accept_rate, people=people
         )
-    check_threshold(score_set, splitting.probe_sets(data, checking), ways, prior, false_accept_rate)
-    score_set.facts |= {"false_accept_rate": false_accept_rate, "calibrated_on": people}
-    card = card.model_copy(update={"model": model, "calibration": calibration})
+    check_threshold(
+        score_set, splitting.probe_sets(data, checking), ways, prior, false_accept_rate, measure
+    )
+    score_set.facts |= {
+        "false_accept_rate": false_accept_rate,
+        "calibrated_on": people,
+        "varied": varied,
+    }
+    card = card.model_copy(update={"model": without_variant(model), "calibration": calibration})
     save_networks(model_file, networks, card)
     score_set.write(scores)
 
@@ -66,6 +76,5 @@ def calibration_groups(
     """Who shows the model's spread, and who checks the threshold. Nobody does both."""
     fitting, checking = split.validation, () if split.tuning else split.test
     if validation_was_trained_on:
-        half = len(split.test) // 2
-        fitting, checking = split.test[:half], split.test[half:]
+        fitting, checking = checking[: len(checking) // 2], checking[len(checking) // 2 :]
     return fitting[:MOST_PEOPLE], checking[:MOST_PEOPLE]

@@ -32,7 +32,7 @@ def make_table(
     load_maker(maker)(load_results(scores), **options).write(csv, markdown, latex, html)
 
 
-def join_tables(job: Job, *, tables: list[Path], document: Path) -> None:
+def join_tables(job: Job, *, tables: tuple[Path, ...] = (), document: Path) -> None:
     texts = [table.with_suffix(".tex").read_text(encoding="utf-8") for table in tables]
     write_text(document, latex_document(texts))
 

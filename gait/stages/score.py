@@ -33,12 +33,14 @@ def score_model(
     fusion: Fusion,
     paper_tables: bool,
     source: str,
+    varied: dict[str, Any] | None = None,
 ) -> None:
     data, embedded = open_store(store), read_embeddings(embeddings)
     card, network, split = embedded.card, None, splitting.of(data)
     if re_embedder:
         networks, card = load_networks(re_embedder)
-        card = card.model_copy(update={"parameters": card.parameters + embedded.card.parameters})
+        if "encoder" not in networks:
+            card.parameters += embedded.card.parameters
         network = networks["re_embedder"]
     require_unseen(card, data, split)
     views = tuple(data.labels("view"))
@@ -57,7 +59,9 @@ def score_model(
         _score_same_condition(score_set, data, split, compare, everyone, single, fusion != "none")
     if model == "stage1":
         _add_forgetting(score_set, card)
-    score_set.facts["source"] = source
+    for name, points in card.curves.items():
+        score_set.add_curve({"protocol": "training"}, name, *zip(*points, strict=True))
+    score_set.facts |= {"source": source, "varied": varied}
     score_set.write(scores)
 
 

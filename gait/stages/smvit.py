@@ -81,12 +81,12 @@ def train_classifier(
     task = Task(
         network,
         batches,
-        lambda images, labels: F.cross_entropy(network(images), labels, weights),
+        lambda images, labels: {"softmax": F.cross_entropy(network(images), labels, weights)},
         accuracy if validate else None,
     )
-    batches_an_epoch = -(-len(training) // settings.batch_size)
-    schedule = Schedule(settings.epochs, batches_an_epoch, settings.learning_rate, decay=DECAY)
-    return train(task, schedule, seed, compute, job.resume)
+    an_epoch = -(-len(training) // settings.batch_size)
+    schedule = Schedule(settings.epochs * an_epoch, an_epoch, settings.learning_rate, decay=DECAY)
+    return train(task, schedule, seed, compute, job)
 
 
 def pretrain(

@@ -81,13 +81,15 @@ def train_step(
 
     validate = validator(split.validation, views)
 
-    def loss(geis: Tensor, labels: Tensor) -> Tensor:
+    def loss(geis: Tensor, labels: Tensor) -> dict[str, Tensor]:
         embeddings = network(mirror_some(geis) if any_direction else geis)
-        return triplet_loss(embeddings, labels, settings.margin, sampler.per_subject - 1)
+        return {
+            "triplet": triplet_loss(embeddings, labels, settings.margin, sampler.per_subject - 1)
+        }
 
     task = Task(network, batches, loss, lambda: validate(embed), keep_best=True)
     schedule = step_schedule(settings, int(in_step.sum()), sampler.batch_size, len(views))
-    history = train(task, schedule, (seed, "stage1", number), compute, job.resume)
+    history = train(task, schedule, (seed, "stage1", number), compute, job)
 
     started = time.monotonic()
     walks_each = len(data.index) / len(data.labels("subject")) / len(data.labels("view"))

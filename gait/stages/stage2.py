@@ -71,9 +71,9 @@ def train_group(
             tokens = on_device[stage1.positions[slots.clip(0)]]
             yield tokens, compute.send(slots >= 0), compute.send(walks.subjects[chosen])
 
-    def loss(tokens: Tensor, present: Tensor, labels: Tensor) -> Tensor:
+    def loss(tokens: Tensor, present: Tensor, labels: Tensor) -> dict[str, Tensor]:
         fused = network(tokens, present)
-        return triplet_loss(fused, labels, settings.margin, sampler.per_subject - 1)
+        return {"triplet": triplet_loss(fused, labels, settings.margin, sampler.per_subject - 1)}
 
     def embed(rows: np.ndarray) -> np.ndarray:
         return infer(
@@ -83,7 +83,7 @@ def train_group(
     validate = Validator(splitting.probe_sets(data, split.validation), [views], settings.margin)
     task = Task(network, batches, loss, lambda: validate(embed), keep_best=True)
     schedule = step_schedule(settings, len(rows), sampler.batch_size)
-    history = train(task, schedule, (seed, "stage2", number), compute, job.resume)
+    history = train(task, schedule, (seed, "stage2", number), compute, job)
 
     before = earlier if earlier and number > 1 else stage1.card.model_copy(update={"steps": []})
     step = finish_step(views, history, {"+".join(views): history.scores[history.kept - 1]})

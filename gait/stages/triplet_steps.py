@@ -26,7 +26,7 @@ def step_schedule(
 ) -> Schedule:
     """An epoch is one pass over the step's samples, or `min_batches` a view if that is more."""
     batches = max(settings.min_batches * views, round(samples / batch_size))
-    return Schedule(settings.epochs, batches, settings.learning_rate)
+    return Schedule(settings.epochs * batches, batches, settings.learning_rate)
 
 
 class Validator:

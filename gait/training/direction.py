@@ -12,15 +12,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gait.data import alignment, walkers
 from gait.models.card import Card
+from gait.training import traits
 from gait.training.device import Compute
 from gait.training.inference import infer
-from gait.training.inputs import Inputs, inputs_for
+from gait.training.inputs import Inputs
 
 Encode = Callable[[Tensor], Tensor]
-
-WALKERS, VIEWS, FRAMES = 4, (36, 90, 144), 8
 
 
 def mirror(images: Tensor) -> Tensor:
@@ -28,9 +26,9 @@ def mirror(images: Tensor) -> Tensor:
     return F.pad(images.flip(-1)[..., :-1], (1, 0))
 
 
-def mirror_some(images: Tensor) -> Tensor:
-    """A random half of a batch, for training."""
-    chosen = torch.rand(len(images), *[1] * (images.ndim - 1), device=images.device) < 0.5
+def mirror_some(images: Tensor, chance: float = 0.5) -> Tensor:
+    """Some of a batch, for training."""
+    chosen = torch.rand(len(images), *[1] * (images.ndim - 1), device=images.device) < chance
     return torch.where(chosen, mirror(images), images)
 
 
@@ -41,19 +39,8 @@ def both_ways(encode: Encode, inputs: Inputs, count: int) -> tuple[np.ndarray, n
 
 
 def leftward(encode: Encode, card: Card, compute: Compute) -> np.ndarray:
-    """The way in which this network's embeddings move when a walker turns to the left.
-
-    Simulated walkers show it, so it is known for any model, and from no data of the user's.
-    """
-    rng, walks = np.random.default_rng(0), []
-    for _ in range(WALKERS):
-        traits = walkers.draw_walk(walkers.draw_subject(rng), "nm", rng, unrest=0)
-        for masks in walkers.silhouettes(traits, VIEWS, FRAMES, 96, rng):
-            frames = np.stack([alignment.align(mask, card.height) for mask in masks])
-            walks.append(np.packbits(frames >= 128, axis=2))
-    geis = np.stack([alignment.energy_image(frames) for frames in walks])
-    inputs = inputs_for(card, geis, lambda: walks, compute)
-    left, right = both_ways(encode, inputs, len(walks))
+    """The way in which this network's embeddings move when a walker turns to the left."""
+    left, right = both_ways(encode, traits.sample_inputs(card, compute), traits.COUNT)
     axis: np.ndarray = (left - right).mean(0)
     return axis
 

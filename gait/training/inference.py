@@ -1,6 +1,6 @@
 """Running a network over many samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TypeVar
 
@@ -34,6 +34,16 @@ def for_inference(network: Network, compute: Compute) -> Network:
     return network
 
 
+def _batches(inputs: Callable[[np.ndarray], Tensor], rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Places in `rows`. Where `inputs` has `lengths`, only walks of one length go together."""
+    sample, lengths = inputs(rows[:1]), getattr(inputs, "lengths", None)
+    lengths = np.full(len(rows), sample.shape[1]) if lengths is None else lengths[rows]
+    for length in np.unique(lengths):
+        places = np.flatnonzero(lengths == length)
+        size = max(1, PIXELS_A_PASS[sample.device.type] // (length * sample[0, 0].numel()))
+        yield from np.split(places, range(size, len(places), size))
+
+
 @torch.no_grad()
 def infer(
     network: Callable[[Tensor], Tensor],
@@ -42,25 +52,22 @@ def infer(
     dtype: type[np.floating] = np.float32,
 ) -> np.ndarray:
     """`network(inputs(rows))`, in batches that suit the device."""
-    sample = inputs(rows[:1])
-    size = max(1, PIXELS_A_PASS[sample.device.type] // sample.numel())
-    progress = Progress(len(rows), "samples")
-    result = None
-    for start in range(0, len(rows), size):
-        output = network(inputs(rows[start : start + size])).float().cpu().numpy()
+    progress, result = Progress(len(rows), "samples"), None
+    for some in _batches(inputs, rows):
+        output = network(inputs(rows[some])).float().cpu().numpy()
         if result is None:
             result = np.empty((len(rows), *output.shape[1:]), dtype)
-        result[start : start + size] = output
+        result[some] = output
         progress.advance(len(output))
     assert result is not None
     return result
 
 
 def require_spread(embeddings: np.ndarray) -> None:
-    """Stop if unit embeddings [count, size] of different people are not finite or all alike."""
+    """Stop if embeddings [count, size] of different people are not finite or all alike."""
     if not np.isfinite(embeddings).all():
         raise GaitError("Training diverged: embeddings are not finite. Lower the learning_rate.")
-    if embeddings.var(0).sum() < LEAST_SPREAD:
+    if embeddings.var(0).sum() <= LEAST_SPREAD * np.square(embeddings).sum(1).mean():
         raise GaitError(
             "The embeddings collapsed: every walk maps to the same point, so nobody can be told "
             "apart. Lower this model's learning_rate, and look at the data with `gait inspect`."

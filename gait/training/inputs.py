@@ -1,11 +1,14 @@
 """Stored pictures as networks take them, in training and in use alike."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gait.config.settings import Feeding
+from gait.data.store import MOST_BYTES_HELD, Store
 from gait.models.card import Card
 from gait.training.device import Compute, DeviceArray
 
@@ -29,40 +32,90 @@ class GeiInputs:
         return self._array[rows][:, None].float().div_(255)
 
 
-class ClipInputs:
-    """Sequences of packed frames, served as [batch, clips, 3, H, width].
+@dataclass(frozen=True)
+class Walks:
+    """Numbered from 0. `frames` reads some of them end to end, at one bit a pixel."""
 
-    A walk is cut into equal stretches and gives a clip from each: from its middle, or from
-    anywhere in it when training passes `rng`.
+    geis: Callable[[], np.ndarray]
+    frames: Callable[[np.ndarray], np.ndarray]
+    counts: np.ndarray
+    height: int
+    width: int
+
+    @classmethod
+    def stored(cls, store: Store, rows: np.ndarray) -> "Walks":
+        counts = store.index.frames.to_numpy()[rows]
+        readers = (lambda: store.geis[rows], lambda walks: store.frames(rows[walks]))
+        return cls(*readers, counts, store.height, store.width)
+
+    @classmethod
+    def listed(cls, geis: list[np.ndarray], frames: list[np.ndarray]) -> "Walks":
+        readers = (lambda: np.stack(geis), lambda some: np.concatenate([frames[n] for n in some]))
+        return cls(*readers, np.array([len(each) for each in frames]), *geis[0].shape)
+
+
+class FrameInputs:
+    """Walks served as [batch, count, C, H, W], in walking order.
+
+    With `hold` they are kept on the device if they are few enough, and else read for each batch.
     """
 
-    def __init__(
-        self, frames: np.ndarray, counts: np.ndarray, clips: int, width: int, compute: Compute
-    ) -> None:
-        self._array = DeviceArray(frames, compute)
-        self._counts, self._starts = counts, np.cumsum(counts) - counts
-        self._clips, self._width = clips, width
+    def __init__(self, walks: Walks, feeding: Feeding, compute: Compute, hold: bool) -> None:
+        self._walks, self._feeding, self._compute = walks, feeding, compute
+        self._starts, self._held = np.cumsum(walks.counts) - walks.counts, None
+        if hold and walks.counts.sum() * walks.height**2 // 8 <= MOST_BYTES_HELD:
+            self._held = DeviceArray(walks.frames(np.arange(len(walks.counts))), compute)
+        self.lengths = None if feeding.count else walks.counts
+        """Of whole walks, which only share a batch if they are equal."""
 
     def __call__(self, rows: np.ndarray, rng: np.random.Generator | None = None) -> Tensor:
-        counts = self._counts[rows, None]
-        within = 0.5 if rng is None else rng.random((len(rows), self._clips))
+        counts = self._walks.counts[rows]
+        numbers = choose_frames(counts[:, None], self._feeding, rng)
+        if self._held:
+            packed = self._held[self._starts[rows, None, None] + numbers]
+        else:
+            starts = np.cumsum(counts) - counts
+            packed = self._compute.send(self._walks.frames(rows)[starts[:, None, None] + numbers])
+        margin = (self._walks.height - self._walks.width) // 2
+        return unpack_frames(packed)[..., margin : margin + self._walks.width].contiguous()
+
+
+def choose_frames(
+    counts: np.ndarray, feeding: Feeding, rng: np.random.Generator | None
+) -> np.ndarray:
+    """[walk, count, C] of frame numbers, for walks of `counts` [walk, 1]. Training gives `rng`."""
+    count, order = feeding.count, np.arange(feeding.count)
+
+    def chance(*shape: int) -> np.ndarray:
+        return np.full(shape, 0.5) if rng is None else rng.random(shape)
+
+    if not count:
+        return (np.arange(max(counts.max(), feeding.least)) % counts)[..., None]
+    if feeding.inputs == "clips":
         room = np.maximum(counts - CLIP_FRAMES + 1, 1)
-        first = ((np.arange(self._clips) + within) / self._clips * room).astype(np.int64)
-        numbers = np.minimum(first[..., None] + np.arange(CLIP_FRAMES), counts[..., None] - 1)
-        frames = unpack_frames(self._array[self._starts[rows, None, None] + numbers])
-        margin = (frames.shape[-1] - self._width) // 2
-        return frames[..., margin : margin + self._width].contiguous()
+        first = ((order + chance(len(counts), count)) / count * room).astype(np.int64)
+        return np.minimum(first[..., None] + np.arange(CLIP_FRAMES), counts[..., None] - 1)
+    widest = {"consecutive": count, "window": count * 4 // 3, "random": counts.max()}
+    span = np.clip(widest[feeding.sampling], count, np.maximum(counts, count))
+    first = (chance(len(counts), 1) * np.maximum(counts - span + 1, 1)).astype(np.int64)
+    if rng is None:
+        within = order * span // count
+    else:
+        draws = chance(len(counts), span.max()) + (np.arange(span.max()) >= span)
+        within = np.sort(draws.argsort(1)[:, :count], 1)
+    # A walk that is too short starts again.
+    return ((first + within) % counts)[..., None]
 
 
-Inputs = GeiInputs | ClipInputs
+Inputs = GeiInputs | FrameInputs
 
 
-def inputs_for(
-    card: Card, geis: np.ndarray, frames: Callable[[], list[np.ndarray]], compute: Compute
-) -> Inputs:
-    """Some walks as a trained model takes them. `frames` gives each one's, if they are needed."""
-    if card.inputs == "gei":
-        return GeiInputs(geis, compute)
-    walks = frames()
-    counts = np.array([len(walk) for walk in walks])
-    return ClipInputs(np.concatenate(walks), counts, card.clips, card.width, compute)
+def feeding_of(card: Card) -> Feeding:
+    """In testing and in use."""
+    return Feeding(inputs=card.inputs, count=card.clips, least=card.least_frames)  # type: ignore[arg-type]
+
+
+def inputs_of(walks: Walks, feeding: Feeding, compute: Compute, hold: bool = False) -> Inputs:
+    if feeding.inputs == "gei":
+        return GeiInputs(walks.geis(), compute)
+    return FrameInputs(walks, feeding, compute, hold)

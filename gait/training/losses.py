@@ -5,19 +5,34 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
+def _cosine(parts: Tensor) -> Tensor:
+    unit = F.normalize(parts, dim=-1)
+    return 1 - unit @ unit.mT
+
+
+def _euclidean(parts: Tensor) -> Tensor:
+    centred = parts - parts.mean(1, keepdim=True)  # or rounding would swamp small distances
+    squares = centred.square().sum(2)
+    # The root of zero has no gradient.
+    return (
+        (squares[..., None] + squares[:, None] - 2 * centred @ centred.mT).clamp(min=1e-12).sqrt()
+    )
+
+
 def triplet_totals(
-    embeddings: Tensor, labels: Tensor, margin: float, most_positives: int
+    embeddings: Tensor, labels: Tensor, margin: float, most_positives: int, kind: str = "cosine"
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Over all triplets of `max(0, d(a,p) - d(a,n) + margin)` with `d = 1 - cos`.
+    """Over all triplets of `max(0, d(a,p) - d(a,n) + margin)` with `d = 1 - cos` or Euclid's.
 
     `embeddings` is [batch, size] or [batch, parts, size], and no sample has more than
     `most_positives` others of its label. Returns the sum and the number of non-zero terms, each
     per part, and the number of triplets.
     """
     with torch.autocast(embeddings.device.type, enabled=False):
-        unit = F.normalize(embeddings.float(), dim=-1)
-        unit = unit[None] if unit.ndim == 2 else unit.transpose(0, 1)
-        distance = 1 - unit @ unit.mT
+        parts = (
+            embeddings.float()[None] if embeddings.ndim == 2 else embeddings.float().transpose(0, 1)
+        )
+        distance = _cosine(parts) if kind == "cosine" else _euclidean(parts)
     same = labels[:, None] == labels
     others = same & ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
     is_positive, columns = others.float().topk(most_positives, dim=1)
@@ -37,9 +52,11 @@ def triplet_totals(
     return total, per_positive.sum((1, 2)), (others.sum(1) * (~same).sum(1)).sum()
 
 
-def triplet_loss(embeddings: Tensor, labels: Tensor, margin: float, most_positives: int) -> Tensor:
+def triplet_loss(
+    embeddings: Tensor, labels: Tensor, margin: float, most_positives: int, kind: str = "cosine"
+) -> Tensor:
     """The mean of the non-zero terms, or zero if there are none; then the mean over parts."""
-    total, active, _ = triplet_totals(embeddings, labels, margin, most_positives)
+    total, active, _ = triplet_totals(embeddings, labels, margin, most_positives, kind)
     return (total / active.clamp(min=1)).mean()
 
 

@@ -3,16 +3,19 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from gait.errors import GaitError, some
 from gait.progress import log
 from gait.training.device import Compute
 
 Batch = tuple[Tensor, ...]
+Loss = Callable[..., dict[str, Tensor]]
 
 WARM_UP_STEPS = 3
 
@@ -36,23 +39,41 @@ def _searching_for_kernels() -> Iterator[None]:
         torch.backends.cudnn.benchmark = before
 
 
+@dataclass(frozen=True)
+class Optimiser:
+    """`momentum` is also Adam's first beta."""
+
+    name: str = "adamw"
+    weight_decay: float = 0.0
+    momentum: float = 0.9
+
+    def build(self, network: nn.Module, rate: Tensor) -> torch.optim.Optimizer:
+        weights, decay = list(network.parameters()), self.weight_decay
+        if self.name != "sgd":
+            kind = torch.optim.AdamW if self.name == "adamw" else torch.optim.Adam
+            betas = self.momentum, 0.999
+            return kind(
+                weights, rate, betas, weight_decay=decay, fused=True, capturable=rate.is_cuda
+            )
+        sgd = torch.optim.SGD(weights, rate, self.momentum, weight_decay=decay, fused=True)
+        # SGD would leave these unset, or filled with garbage, if fp16 skips the first step.
+        for weight in weights if self.momentum else ():
+            sgd.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
+        return sgd
+
+
 class TrainingStep:
-    """Owns the optimiser; calling it trains `network` on one batch and returns the loss."""
+    """Calling it trains `network` on one batch, and returns the losses in the order of `names`."""
 
     def __init__(
-        self, network: nn.Module, loss: Callable[..., Tensor], weight_decay: float, compute: Compute
+        self, network: nn.Module, loss: Loss, optimiser: Optimiser, compute: Compute
     ) -> None:
         self._network, self._loss, self._compute = network, loss, compute
+        self.names: list[str] = []
         on_gpu = compute.device.type == "cuda"
         # A tensor, so that a captured graph sees the rate change.
         self._rate = torch.zeros((), device=compute.device)
-        self._optimiser = torch.optim.AdamW(
-            network.parameters(),
-            self._rate,
-            weight_decay=weight_decay,
-            fused=True,
-            capturable=on_gpu,
-        )
+        self._optimiser = optimiser.build(network, self._rate)
         self._scaler = torch.amp.GradScaler(
             compute.device.type, init_scale=2.0**12, enabled=compute.dtype == torch.float16
         )
@@ -107,11 +128,17 @@ class TrainingStep:
     def _eager(self, batch: Batch) -> Tensor:
         self._optimiser.zero_grad(set_to_none=True)
         with self._compute.autocast():
-            loss = self._loss(*batch)
-        self._scaler.scale(loss).backward()
+            named = self._loss(*batch)
+        self.names = self.names or [*named]
+        if named.keys() != {*self.names}:
+            raise GaitError(
+                f"Every batch needs the same losses, but {some(self.names)} became {some(named)}."
+            )
+        losses = torch.stack([named[name].float().reshape(()) for name in self.names])
+        self._scaler.scale(losses.sum()).backward()
         self._scaler.step(self._optimiser)
         self._scaler.update()
-        return loss.detach()
+        return losses.detach()
 
     def _graph_or_eager(self, batch: Batch) -> Callable[[Batch], Tensor]:
         try:
