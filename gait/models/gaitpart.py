@@ -76,14 +76,14 @@ class GaitPart(nn.Module):
             nn.MaxPool2d(2),
             nn.LeakyReLU(inplace=True),
             FocalConv(first, second, 4),
-            nn.LeakyReLU(inplace=True),
+            nn.LeakyReLU(),
             FocalConv(second, second, 4),
             nn.MaxPool2d(2),
             nn.LeakyReLU(inplace=True),
             FocalConv(second, third, 8),
-            nn.LeakyReLU(inplace=True),
+            nn.LeakyReLU(),
             FocalConv(third, third, 8),
-            nn.LeakyReLU(inplace=True),
+            nn.LeakyReLU(),
         )
         for layer in self.backbone:
             if isinstance(layer, nn.Conv2d):

@@ -25,7 +25,9 @@ class Shortcut(nn.Conv2d):
         self.step = stride
 
     def forward(self, maps: Tensor) -> Tensor:
-        return super().forward(maps[:, :, :: self.step, :: self.step])
+        # Sliced channels-last, so that its gradient is laid out as all the others are.
+        picked = maps.permute(0, 2, 3, 1)[:, :: self.step, :: self.step].permute(0, 3, 1, 2)
+        return super().forward(picked)
 
 
 class Residual(nn.Module):

@@ -87,22 +87,25 @@ def _transform_back(values: Tensor, down: Tensor, across: Tensor) -> Tensor:
 
 
 class _Convolution(torch.autograd.Function):
-    """Of maps [batch, H, W, channels] with transformed kernels [points, channels, filters]."""
+    """Of maps [batch, channels, H, W] with transformed kernels [points, channels, filters]."""
 
     @staticmethod
     def forward(context: Any, maps: Tensor, kernels: Tensor) -> Tensor:
         context.save_for_backward(maps, kernels)
-        result = maps.new_empty(*maps.shape[:3], kernels.shape[2])
+        shape = len(maps), kernels.shape[2], *maps.shape[2:]
+        whole = torch.empty(shape, dtype=maps.dtype, memory_format=torch.channels_last)
+        maps, result = maps.permute(0, 2, 3, 1), whole.permute(0, 2, 3, 1)
         for some, down, across in _blocks(maps):
             read = maps[some, down.reads, across.reads]
             values = _transform(read, down.into, across.into, len(kernels))
             pixels = _transform_back(values @ kernels, down.out_of, across.out_of)
             result[some, down.writes, across.writes] = pixels
-        return result
+        return whole
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         maps, kernels = context.saved_tensors
+        maps, gradient = maps.permute(0, 2, 3, 1), gradient.permute(0, 2, 3, 1)
         of_maps, of_kernels = torch.zeros_like(maps), torch.zeros_like(kernels)
         for some, down, across in _blocks(maps):
             written = gradient[some, down.writes, across.writes]
@@ -111,7 +114,7 @@ class _Convolution(torch.autograd.Function):
             values = _transform(maps[read], down.into, across.into, len(kernels))
             of_kernels.baddbmm_(values.mT, of_products)
             of_maps[read].add_(_transform_back(of_products @ kernels.mT, down.into, across.into))
-        return of_maps, of_kernels
+        return of_maps.permute(0, 3, 1, 2), of_kernels
 
 
 class Conv3(nn.Conv2d):
@@ -127,6 +130,5 @@ class Conv3(nn.Conv2d):
             return super().forward(maps)
         taps = self.weight.permute(2, 3, 1, 0).reshape(9, -1)
         kernels = (_kernel_transform(*maps.shape[2:]) @ taps).unflatten(1, (self.in_channels, -1))
-        result = _Convolution.apply(maps.permute(0, 2, 3, 1), kernels)
-        result = result if self.bias is None else result + self.bias
-        return result.permute(0, 3, 1, 2)
+        result = _Convolution.apply(maps, kernels)
+        return result if self.bias is None else result.add_(self.bias[:, None, None])
