@@ -33,7 +33,7 @@ check-wheel: $(VENV)/installed-for-tests
 check-gpu: $(VENV)/installed-for-tests
 	@$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "There is no GPU that PyTorch can use, so nothing was checked.")'
 	$(BIN)/pytest tests/test_gpu.py tests/test_training.py
-	$(BIN)/python -m benchmarks training --out gpu-check.json
+	$(BIN)/python -m benchmarks training sequences --out gpu-check.json
 
 check-restarts: $(VENV)/installed
 	$(BIN)/python scripts/check_restarts.py

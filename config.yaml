@@ -17,15 +17,17 @@ keep_checkpoints: true # false drops each curriculum step's file once it is used
 ignore_code_changes: false # true keeps the results that only a change of code would remake
 init_from: # a model file to fine-tune
 encoder: # your own network: my_file.py:MyNet
+sweep: # train every combination: {encoder_training.learning_rate: [1e-3, 3e-3]}
 
 data:
   oumvlp_height:
   own_height: 64
-  oumvlp_frames: false # parts_clips needs them; 26 GB before compression
+  oumvlp_frames: false # models of frames need them; 26 GB before compression
   most_bad_share: 0.05 # stop if more of the pictures than this cannot be used
 
 split:
   oumvlp: paper # or standard
+  own: hashed # or all, to train on everyone and score nobody
   own_gallery: [] # walks to enrol; by default each subject's first
 
 train_on: # oumvlp, casia_b or own, if several are given
@@ -68,8 +70,8 @@ smvit:
   pretrain_epochs:
   batch_size:
 
-# Our models, and the recipe for yours. Each also takes batch_size, walks_per_subject,
-# learning_rate, weight_decay, margin, softmax_weight, augmentation and coats.
+# Our models, two published baselines, and yours. Each also takes the recipe's keys: batch_size,
+# optimizer, learning_rate, schedule, distance, margin and the others in docs/config.md.
 parts_gei:
   batches:
   backbone: # plain or residual
@@ -82,8 +84,24 @@ parts_clips:
   clips: # of three frames, from each walk in training
   test_clips:
 
-encoder_training:
+gaitpart:
   batches:
+  frames: # from each walk in training
+  channels:
+  size: # of each part's embedding
+
+gaitbase:
+  batches:
+  frames:
+  channels:
+  size:
+
+encoder_training:
+  inputs: gei # or frames
+  arguments: # for your class: {depth: 4}
+  like: # whose recipe it gets: parts_gei for GEIs, parts_clips for frames
+  batches:
+  frames:
 
 open_set:
   false_accept_rate: 0.01 # of searches by strangers, for the threshold in each model file

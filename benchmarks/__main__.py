@@ -6,12 +6,13 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import commands, full_size, matching, preprocessing, training
+from benchmarks import commands, full_size, matching, preprocessing, sequences, training
 from gait.runtime.hardware import describe_machine
 
 BENCHMARKS = {
     "preprocessing": preprocessing.run,
     "training": training.run,
+    "sequences": sequences.run,
     "matching": matching.run,
     "commands": commands.run,
     "full_size": full_size.run,

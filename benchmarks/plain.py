@@ -4,6 +4,7 @@ That is fp32, a DataLoader over PNG files, separate passes for anchor, positive 
 `loss.item()` after each step. Each function returns samples through the network a second.
 """
 
+import math
 import time
 from itertools import islice
 
@@ -14,14 +15,29 @@ from PIL import Image
 from torch import nn
 from torch.utils.data import DataLoader, Dataset, RandomSampler, TensorDataset
 
-from gait.models import convolutions, layers, mobilevit, smvit, transformer
+from benchmarks.measuring import seconds
+from gait.models import (
+    convolutions,
+    gaitbase,
+    gaitpart,
+    layers,
+    mobilevit,
+    parts,
+    smvit,
+    transformer,
+    winograd,
+)
+from gait.models.card import Network
 from gait.models.cnn import GaitCnn
+from gait.models.model_file import build
 from gait.models.re_embedder import ReEmbedder
+from gait.recipes import ENCODERS
 
 BATCH = 128
 ON_GPU = torch.cuda.is_available()
 DEVICE = "cuda" if ON_GPU else "cpu"
 WARM_UP = 3
+WALKS, FRAMES = 32 if ON_GPU else 4, 30
 
 
 class Pictures(Dataset):
@@ -39,6 +55,7 @@ def _stock(network):
     """The same network from PyTorch's own layers."""
     stock = {convolutions.Conv7: nn.Conv2d, mobilevit.HalvingDepthwise: nn.Conv2d}
     stock |= {layers.Dropout: nn.Dropout, layers.Linear: nn.Linear}
+    winograd.LEAST_BATCH = math.inf
     transformer.attend = F.scaled_dot_product_attention
     for layer in network.modules():
         layer.__class__ = stock.get(type(layer), type(layer))
@@ -101,6 +118,30 @@ def smvit_view(pictures, batches, subjects):
         return F.cross_entropy(network(features), labels)
 
     return _rate(Pictures(pictures), batches, _training(network, loss_of))
+
+
+def baseline(name, batches):
+    """Frames a second, with the walks already in memory and the triplet loss alone."""
+    recipe = ENCODERS[name]
+    arguments = recipe.arguments(recipe.sections[name](), 64, 44)
+    network = _stock(build(Network(architecture=name, arguments=arguments)))
+    gaitbase.frame_maps = gaitpart.frame_maps = lambda backbone, walks: backbone(
+        walks.flatten(0, 1)
+    )
+    gaitbase.max_over_frames = lambda maps, frames: maps.unflatten(0, (-1, frames)).max(1).values
+    parts.Shortcut.forward = lambda layer, maps: F.conv2d(maps, layer.weight, stride=layer.step)
+    gaitpart.FocalConv.forward = lambda layer, maps: torch.cat(
+        [F.conv2d(strip, layer.weight, padding=1) for strip in maps.chunk(layer.strips, 2)], 2
+    )
+    walks = (torch.rand(WALKS, FRAMES, 1, 64, 44) > 0.7).float()
+
+    def loss_of(walks):
+        anchor, positive = network(walks.to(DEVICE)).view(2, WALKS // 2, -1)
+        return F.triplet_margin_loss(anchor, positive, positive.roll(1, 0), 0.2)
+
+    step = _training(network, loss_of)
+    step(walks)
+    return batches * WALKS * FRAMES / seconds(lambda: [step(walks) for _ in range(batches)])
 
 
 @torch.no_grad()

@@ -7,12 +7,14 @@ baselines leave out their warm-up.
 import numpy as np
 
 from benchmarks.measuring import seconds
-from benchmarks.plain import BATCH, WARM_UP
+from benchmarks.plain import BATCH, FRAMES, WALKS, WARM_UP
 from gait.config.settings import SmvitTraining, Stage1Step, Stage2Step
 from gait.data.store import open_store
 from gait.models import smvit as networks
+from gait.models.card import Network, read_card
 from gait.models.model_file import load_networks
-from gait.stages import embed, smvit, stage1, stage2
+from gait.recipes import ENCODERS
+from gait.stages import embed, encoders, smvit, stage1, stage2
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
 from gait.stages.subjects import Splitting
@@ -81,6 +83,33 @@ def smvit_view(store, batches, subjects):
         )
 
     return _rate(work, batches)
+
+
+def train_baseline(store, name, changes):
+    """Returns the seconds that the training itself took."""
+    recipe = ENCODERS[name]
+    settings = recipe.sections[name](batch_size=WALKS, walks_per_subject=2, **changes)
+    encoders.train_encoder(
+        Job(),
+        store=store,
+        checkpoint=store.with_suffix(f".{name}"),
+        model=name,
+        network=Network(architecture=name, arguments=recipe.arguments(settings, 64, 44)),
+        settings=settings,
+        further={},
+        feeding=settings.feeding,
+        splitting=Splitting(rule="gait.datasets.own:everyone_trains"),
+        seed=0,
+        precision="auto",
+        changes=[],
+    )
+    return read_card(store.with_suffix(f".{name}")).training_seconds
+
+
+def baseline_training(store, name, batches):
+    encoders.require_spread = encoders.infer = lambda *_: None  # once in 100 batches
+    train_baseline(store, name, {"batches": 1})
+    return batches * WALKS * FRAMES / train_baseline(store, name, {"batches": batches})
 
 
 def extraction(store, batches):

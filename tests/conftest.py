@@ -41,6 +41,13 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
+def peer(real_data):
+    if not (real_data.parent / "peer").is_dir():
+        pytest.skip("OpenGait's answers do not lie in peer/, beside GAIT_TEST_DATA")
+    return real_data.parent / "peer"
+
+
+@pytest.fixture(scope="session")
 def unpack(real_data, tmp_path_factory):
     def unpack(layout, subjects=124):
         out = tmp_path_factory.mktemp(layout) / ("data.zip" if layout == "zip" else "data")

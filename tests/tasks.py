@@ -3,7 +3,7 @@
 from functools import partial
 from unittest import mock
 
-from gait.config.settings import EncoderTraining, SmvitTraining, Stage1Step, Stage2Step
+from gait.config.settings import EncoderTraining, Feeding, SmvitTraining, Stage1Step, Stage2Step
 from gait.data.prepare import Preparation, prepare
 from gait.data.simulator import simulate
 from gait.datasets import DATASETS, LAYOUTS
@@ -15,6 +15,7 @@ from gait.stages.subjects import Splitting
 from tests.running import CHECKOUT
 
 NAMES = ["stage1", "stage2", "smvit_extractor", "smvit", "parts_gei", "parts_clips", "encoder"]
+NAMES += ["gaitbase", "gaitpart"]
 SPLITTING = Splitting(
     rule="gait.datasets.casia_b:standard_split", gallery=DATASETS["casia_b"].gallery
 )
@@ -43,8 +44,11 @@ def stages(folder):
         job, store=store, extractor=extractor, mean=mean, view="90", sampling=sampling
     )
 
-    def encoder(network, **more):
-        settings = EncoderTraining(batch_size=16, coats=True)
+    def encoder(network, optimizer="adamw", distance="cosine", **more):
+        settings = EncoderTraining(
+            batch_size=16, coats=True, optimizer=optimizer, distance=distance
+        )
+        more = {"feeding": Feeding(), "further": {}} | more
         given = shared | {"splitting": SPLITTING, "changes": [], "any_direction": True} | more
         stage = partial(encoders.train_encoder, job, checkpoint=out, model="", network=network)
         return encoders, partial(stage, settings=settings, **given)
@@ -52,6 +56,12 @@ def stages(folder):
     def parts(inputs, backbone):
         shape = {"height": 64, "inputs": inputs, "backbone": backbone, "channels": 8}
         return Network(architecture="parts", arguments=shape)
+
+    def baseline(name, channels, optimizer):
+        network = Network(
+            architecture=name, arguments={"height": 64, "channels": channels, "size": 16}
+        )
+        return encoder(network, optimizer, "euclidean", feeding=Feeding(inputs="frames", count=3))
 
     second = partial(stage2.train_group, job, embeddings=embeddings, checkpoint=out, **steps)
     means = {"extractor": extractor, "mean": mean, "reference_mean": mean, "convert": True}
@@ -68,7 +78,11 @@ def stages(folder):
             partial(smvit.train_view, job, checkpoint=out, outcome=out, **means, **frames),
         ),
         "parts_gei": encoder(parts(1, "plain")),
-        "parts_clips": encoder(parts(3, "residual"), clips=2, test_clips=2),
+        "parts_clips": encoder(
+            parts(3, "residual"), feeding=Feeding(inputs="clips", count=2, test_count=2)
+        ),
+        "gaitbase": baseline("gaitbase", [8, 8, 16, 16], "sgd"),
+        "gaitpart": baseline("gaitpart", [8, 8, 16], "adam"),
         "encoder": encoder(geinet, encoder=f"{CHECKOUT}/examples/geinet.py:GEINet"),
     }
 

@@ -10,8 +10,12 @@ import pandas as pd
 import pytest
 import safetensors.torch
 import torch
+import yaml
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from gait import Walk, load_model
 from gait.data.simulator import simulate
+from gait.data.store import open_store
 from gait.errors import GaitError
 from gait.evaluation.intervals import Tally
 from gait.evaluation.score_set import ScoreSet
@@ -19,25 +23,38 @@ from gait.models.card import read_card
 from gait.models.model_file import load_networks
 from gait.models.user_encoder import build_user_encoder, check_contract
 from gait.reporting.results import where
+from gait.stages.embedding_file import read_embeddings
 from tests.running import CHECKOUT, Project, gait
 
 LAYOUT = "{subject}/{view}_{walk}/*.png"
 
 
-def test_the_documented_steps_train_and_compare_the_example(own_run, tmp_path, monkeypatch):
+def test_the_documented_steps_take_a_sequence_network_to_a_table(own_run, tmp_path, monkeypatch):
     page = (CHECKOUT / "docs/experiments.md").read_text().replace("\\\n", "")
-    commands = re.findall(r"^gait .*", "".join(re.findall(r"```sh\n(.*?)```", page, re.S)), re.M)
-    project = Project(
-        tmp_path, own_run.config | {"encoder": None, "parts_gei": {"batches": 5, "channels": 4}}
-    )
-    project.copy_example()
+    config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    config["encoder_training"] |= {"batches": 6, "batch_size": 16, "frames": 3}
+    project = Project(tmp_path, own_run.config | config | {"casia_b": None})
+    shutil.copy(CHECKOUT / "examples/sequence_net.py", tmp_path)
     monkeypatch.chdir(tmp_path)
-    for command in commands:
-        _, verb, *arguments = shlex.split(command.replace("batches: 1000", "batches: 5"))
-        output = project.run(*arguments) if verb == "run" else gait(verb, *arguments).out
-    assert len(commands) >= 4 and "GEINet (yours)" in output and r"\pm" in output
-    tuned = where(pd.read_csv("results/tune-a/scores.csv"), model="encoder")
-    assert set(tuned.split) == {"validation"}
+    outputs = []
+    for command in re.findall(
+        r"^gait .*", "".join(re.findall(r"```sh\n(.*?)```", page, re.S)), re.M
+    ):
+        _, verb, *arguments = shlex.split(command, comments=True)
+        outputs.append(project.run(*arguments) if verb == "run" else gait(verb, *arguments).out)
+    swept = [line.split() for line in outputs[1].splitlines() if line.startswith("cross_view")]
+    assert "learning_rate" in outputs[1] and "optimizer" not in outputs[1].splitlines()[1]
+    assert [line[5] for line in swept] == ["0.01", "0.03", "0.1"]
+    assert "SequenceNet (yours)" in outputs[-1] and r"\pm" in outputs[-1]
+    assert set(pd.read_csv("results/tune/scores.csv").split) == {"validation"}
+
+    place = tmp_path / "results/tune/curves/train/encoder+learning_rate-0.03"
+    curves = pd.read_csv(f"{place}.csv")
+    assert [*curves] == ["batch", "learning_rate", "triplet", "softmax", "smoothness", "validation"]
+    assert curves.batch.tolist() == [1, 2, 3, 4, 5, 6] and 0 < curves.validation.iloc[-1] <= 100
+    events = EventAccumulator(str(place)).Reload()
+    assert events.Scalars("validation")[-1].value == pytest.approx(curves.validation.iloc[-1], 0.01)
+    assert (tmp_path / "results/tune/figures/encoder_training.png").exists()
 
 
 def test_the_examples_normalisation_is_torchs():
@@ -65,6 +82,8 @@ class Net(torch.nn.Conv2d):
         (NET.format(""), r"returns the shape \[2, 4, 62, 42\]"),
         (NET.format(".mean((2, 3)).T"), "returns the shape"),
         (NET.format(", 1"), "returns a tuple"),
+        (NET.format(".mean((2, 3)), {'triplet': self.bias.sum()}"), "choose another name"),
+        (NET.format(".mean((2, 3)), {'mine': self.bias}"), "not one number with a gradient"),
         (NET.format(".view(7, 7)"), "fails on"),
     ],
 )
@@ -72,7 +91,7 @@ def test_a_broken_encoder_is_reported_with_the_contract(tmp_path, code, cause):
     (tmp_path / "net.py").write_text(code)
     name = f"{tmp_path}/net.py:Net"
     with pytest.raises(GaitError, match=rf"(?s){cause}.*\[batch, 1, height, width\]"):
-        check_contract(name, build_user_encoder(name, 64, 44), 64, 44)
+        check_contract(name, 64, 44)
 
 
 def test_a_broken_encoder_stops_the_run_before_any_training(own_run, tmp_path):
@@ -140,6 +159,27 @@ def test_fine_tuning_starts_from_the_model_and_remembers_its_subjects(
     for key in (key for key in before if key.endswith("weight")):
         torch.testing.assert_close(after[key], before[key])
     assert [data.dataset for data in read_card(project.model(name)).lineage] == ["own", "casia_b"]
+
+
+def test_fine_tuning_shows_the_scores_before_and_can_take_everyone(own_run, tmp_path):
+    simulate("own", tmp_path / "lab", 10, frames=4, seed=5)
+    for person in (tmp_path / "lab").iterdir():
+        person.rename(person.with_name(f"lab-{person.name}"))
+    start = str(own_run.model("parts_gei"))
+    project = Project(tmp_path, own_run.config | {"own": "lab", "init_from": start})
+    output = project.run("parts_gei", parts_gei={"batches": 1, "learning_rate": 1e-9})
+    assert "Before fine-tuning" in output
+    before = read_embeddings(project.results / "embeddings/before/own.h5")
+    gei = open_store(project.results / "data/own.h5").geis[before.rows[0]]
+    ways = load_model(start).embed_both_ways(Walk("", gei, None, True))
+    np.testing.assert_allclose(before.values[0], ways[0], atol=1e-5)
+
+    for person in sorted((tmp_path / "lab").iterdir())[4:]:
+        shutil.rmtree(person)
+    assert "split='{own: all}'" in project.run("parts_gei", fails=True)
+    output = project.run("parts_gei", "report", split={"own": "all"}, parts_gei={"batches": 2})
+    assert len(read_card(project.model("parts_gei")).lineage[-1].trained) == 4
+    assert "Leaderboard" not in output and project.scores().empty
 
 
 def test_a_model_that_saw_the_test_subjects_is_refused(own_run, simulated, tmp_path):

@@ -38,7 +38,6 @@ FLAT = Encoder(
     networks={"flat": "gait.models.flat:flat"},
     sections={"flat": Flat},
     budgets={},
-    inputs="gei",
     arguments=lambda settings, height, width: {"pixels": height * width, "size": settings.size},
     seconds_a_sample=lambda _: 1e-5,
 )

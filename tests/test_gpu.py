@@ -16,9 +16,10 @@ from torch.utils._pytree import tree_leaves
 
 from gait.models.card import read_card
 from gait.runtime.hardware import visible_gpus
+from gait.stages.job import Job
 from gait.training import loop
 from gait.training.device import DTYPES, Compute
-from gait.training.step import TrainingStep
+from gait.training.step import Optimiser, TrainingStep
 from tests import tasks
 from tests.running import TINY, Project
 
@@ -50,7 +51,7 @@ def step_on_meta(task, monkeypatch):
     Compute(torch.device("meta"), torch.float32).place(task.network.train())
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())
     with OffTheCpu():
-        task.loss(*batch).backward()
+        sum(task.loss(*batch).values()).backward()
 
 
 @pytest.mark.parametrize("name", tasks.NAMES)
@@ -63,17 +64,24 @@ def test_a_step_has_no_wait_and_no_cpu_tensor(stages, monkeypatch, name):
 @pytest.mark.parametrize("fault", [lambda loss: loss.item(), lambda _: torch.arange(2).sum()])
 def test_that_check_sees_a_wait_and_a_cpu_tensor(stages, monkeypatch, fault):
     task = tasks.task_of(*stages["parts_gei"], CPU)
-    faulty = replace(task, loss=lambda *batch: (loss := task.loss(*batch)) * fault(loss))
+    faulty = replace(
+        task, loss=lambda *batch: {"loss": (loss := task.loss(*batch)["triplet"]) * fault(loss)}
+    )
     with pytest.raises((AssertionError, RuntimeError), match=r"on the CPU|meta tensors"):
         step_on_meta(faulty, monkeypatch)
 
 
 def losses_of(stage, compute):
-    task = tasks.task_of(*stage, compute)
+    task, optimiser = (
+        tasks.task_of(*stage, compute),
+        Optimiser(getattr(stage[1].keywords["settings"], "optimizer", "adamw")),
+    )
     compute.place(task.network.train())
-    step, batches = TrainingStep(task.network, task.loss, 0, compute), task.batches
+    step, batches = TrainingStep(task.network, task.loss, optimiser, compute), task.batches
     endless = (batch for seed in range(40) for batch in batches(np.random.default_rng(seed)))
-    losses = np.array(torch.stack([step(batch, 1e-3) for batch in islice(endless, 40)]).tolist())
+    losses = np.array(
+        torch.stack([step(batch, 1e-3) for batch in islice(endless, 40)]).sum(1).tolist()
+    )
     assert step.is_captured == (compute.device.type == "cuda")
     return losses
 
@@ -100,9 +108,9 @@ def test_a_run_resumes_from_device_to_device(stages, tmp_path, monkeypatch):
         # Each saves after all but its last epoch, and so moves the file on by one.
         task, schedule = (
             tasks.task_of(*stages["encoder"], compute),
-            loop.Schedule(done + 2, 5, 1e-3),
+            loop.Schedule(5 * (done + 2), 5, 1e-3),
         )
-        history = loop.train(task, schedule, 0, compute, tmp_path / "resume")
+        history = loop.train(task, schedule, 0, compute, Job(1, tmp_path / "resume"))
     assert history.devices == [compute.title for compute in computes[:3]]
     assert len(history.losses) == 25 and np.mean(history.losses[-5:]) < np.mean(history.losses[:5])
 

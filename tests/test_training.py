@@ -3,22 +3,23 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import torch.nn.functional as F
 from torch import nn
 
 from gait.errors import GaitError
+from gait.stages.job import Job
 from gait.training import loop
 from gait.training.device import DTYPES, Compute, choose_compute
 from gait.training.inference import require_spread
-from gait.training.inputs import ClipInputs
 from gait.training.loop import Schedule, Task, train
 from gait.training.samplers import SubjectSampler
-from gait.training.step import TrainingStep
+from gait.training.step import Optimiser, TrainingStep
 
 CPU = Compute(torch.device("cpu"), torch.float32)
-SCHEDULE = Schedule(4, 25, 1e-2, warm_up=0.1, decay=0.5)
+SCHEDULE = Schedule(100, 25, 1e-2, warm_up=0.1, decay=0.5)
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
@@ -34,7 +35,11 @@ def make_task(compute=CPU):
             values = compute.send(rng.normal(size=(64, 4)).astype(np.float32))
             yield values, values.argmax(1)
 
-    return Task(network, batches, lambda values, labels: F.cross_entropy(network(values), labels))
+    return Task(
+        network,
+        batches,
+        lambda values, labels: {"softmax": F.cross_entropy(network(values), labels)},
+    )
 
 
 def same(first, second):
@@ -44,8 +49,8 @@ def same(first, second):
 def test_a_resumed_job_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(loop, "SECONDS_A_WEIGHT", 0)
-    whole, epochs = make_task(), []
-    expected = train(whole, SCHEDULE, 1, CPU)
+    whole, epochs, job = make_task(), [], Job(1, tmp_path / "resume", tmp_path / "curves")
+    expected = train(whole, SCHEDULE, 1, CPU, Job())
 
     def validate():
         epochs.append(1)
@@ -54,18 +59,23 @@ def test_a_resumed_job_ends_as_an_undisturbed_one(tmp_path, monkeypatch):
         return 0.0, 0.0
 
     with pytest.raises(KeyboardInterrupt):
-        train(replace(make_task(), validate=validate), SCHEDULE, 1, CPU, tmp_path / "resume")
+        train(replace(make_task(), validate=validate), SCHEDULE, 1, CPU, job)
     resumed = replace(make_task(), validate=validate)
-    assert train(resumed, SCHEDULE, 1, CPU, tmp_path / "resume").losses == expected.losses
+    assert train(resumed, SCHEDULE, 1, CPU, job).losses == expected.losses
     assert len(epochs) == 3 + 2
     same(resumed.network.state_dict(), whole.network.state_dict())
+    curves = pd.read_csv(tmp_path / "curves.csv")
+    assert curves.softmax.tolist() == pytest.approx(expected.losses, rel=1e-4)
+    assert curves.dropna().batch.tolist() == [25, 50, 75, 100]
 
 
 @pytest.mark.parametrize(("first", "then"), [("fp32", "fp16"), ("fp16", "bf16")])
 def test_a_saved_step_is_restored_in_any_precision_and_keeps_its_own_way_to_run(first, then):
     def step_in(precision):
         task = make_task()
-        return TrainingStep(task.network, task.loss, 0, replace(CPU, dtype=DTYPES[precision]))
+        return TrainingStep(
+            task.network, task.loss, Optimiser(), replace(CPU, dtype=DTYPES[precision])
+        )
 
     before, after = step_in(first), step_in(then)
     batch = next(make_task().batches(np.random.default_rng(0)))
@@ -85,7 +95,7 @@ def test_the_best_epoch_is_kept_and_ties_go_to_the_lower_loss():
         weights.append(copy.deepcopy(task.network.state_dict()))
         return next(marks)
 
-    history = train(replace(task, validate=validate, keep_best=True), SCHEDULE, 1, CPU)
+    history = train(replace(task, validate=validate, keep_best=True), SCHEDULE, 1, CPU, Job())
     assert history.kept == 3 and not history.still_improving()
     same(task.network.state_dict(), weights[2])
     assert replace(history, scores=[50, 80, 81]).still_improving()
@@ -95,20 +105,21 @@ def test_the_best_epoch_is_kept_and_ties_go_to_the_lower_loss():
 def test_half_precision_trains_as_well_as_full(precision):
     def final_loss(precision):
         compute = choose_compute(precision)
-        return np.mean(train(make_task(compute), SCHEDULE, 1, compute).losses[-25:])
+        return np.mean(train(make_task(compute), SCHEDULE, 1, compute, Job()).losses[-25:])
 
     full = final_loss("fp32")
     assert full < 0.3 and final_loss(precision) == pytest.approx(full, abs=0.02)
 
 
 @pytest.mark.parametrize("precision", ["fp32", "fp16"])
+@pytest.mark.parametrize("optimiser", ["adamw", "sgd"])
 @pytest.mark.parametrize("steps_before", [0, 2])
-def test_a_rehearsal_leaves_weights_and_optimiser_as_they_were(precision, steps_before):
+def test_a_rehearsal_leaves_weights_and_optimiser_as_they_were(precision, steps_before, optimiser):
     compute = replace(CPU, dtype=choose_compute(precision).dtype)
 
     def state_after(rehearsed):
         task = make_task()
-        step = TrainingStep(task.network, task.loss, 0.1, compute)
+        step = TrainingStep(task.network, task.loss, Optimiser(optimiser, 0.1), compute, Job())
         for number, batch in enumerate(islice(task.batches(np.random.default_rng(0)), 4)):
             if number == steps_before:
                 with step.rehearsal():
@@ -129,7 +140,7 @@ def test_a_network_that_a_graph_cannot_hold_still_trains(monkeypatch):
     monkeypatch.setattr(TrainingStep, "_capture", fail_midway)
     task = make_task()
     step, before = (
-        TrainingStep(task.network, task.loss, 0, CPU),
+        TrainingStep(task.network, task.loss, Optimiser(), CPU),
         copy.deepcopy(task.network.state_dict()),
     )
     step._rate.fill_(0.1)
@@ -150,7 +161,7 @@ def test_a_captured_graph_trains_as_eager_steps_do(waits_for_the_gpu, monkeypatc
             task.network.register_forward_hook(
                 lambda _, __, out: out * bool(out.numel() + out.sum().item())
             )
-        return train(task, SCHEDULE, 1, compute).losses
+        return train(task, SCHEDULE, 1, compute, Job()).losses
 
     compute = choose_compute("fp32")
     graphed = losses()
@@ -160,8 +171,16 @@ def test_a_captured_graph_trains_as_eager_steps_do(waits_for_the_gpu, monkeypatc
 
 def test_divergence_and_collapse_are_diagnosed():
     task = make_task()
-    with pytest.raises(GaitError, match=r"diverged: the loss was nan at batch 1\. Lower"):
-        train(replace(task, loss=lambda *batch: task.loss(*batch) * torch.nan), SCHEDULE, 1, CPU)
+    with pytest.raises(GaitError, match=r"diverged: the its_own loss was nan at batch 1\. Lower"):
+        train(
+            replace(
+                task, loss=lambda *batch: task.loss(*batch) | {"its_own": torch.tensor(torch.nan)}
+            ),
+            SCHEDULE,
+            1,
+            CPU,
+            Job(),
+        )
     with pytest.raises(GaitError, match="collapsed"):
         require_spread(np.ones((9, 4), np.float32) / 2)
 
@@ -179,6 +198,7 @@ def test_a_check_stops_the_training_after_one_epoch():
             SCHEDULE,
             1,
             CPU,
+            Job(),
         )
     assert len(batches) == SCHEDULE.batches
 
@@ -191,10 +211,3 @@ def test_batches_hold_several_different_walks_of_each_subject():
         for rows in batch.reshape(3, 4):
             assert len(set(labels[rows])) == 1
             assert len(set(rows)) == (2 if labels[rows[0]] == 2 else 4)
-
-
-def test_clips_are_consecutive_frames_of_their_own_walk():
-    numbered = np.arange(22, dtype=np.uint8)[:, None, None]
-    inputs = ClipInputs(numbered, np.array([2, 20]), clips=3, width=8, compute=CPU)
-    numbers = np.packbits(inputs(np.array([0, 1])).numpy().astype(bool), axis=-1).squeeze()
-    assert numbers.tolist() == [[[0, 1, 1]] * 3, [[5, 6, 7], [11, 12, 13], [17, 18, 19]]]

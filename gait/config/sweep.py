@@ -61,10 +61,14 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return found
 
 
+def _is_a_word(text: str) -> bool:
+    return bool(re.fullmatch("[a-z][a-z0-9_]*", text)) and text not in ("true", "false", "none")
+
+
 def variant_name(model: str, values: Mapping[str, Any]) -> str:
     """Such as `encoder+learning_rate-0.001+width-16`: safe as a file's name, on any system."""
     pairs = sorted(f"{key.rpartition('.')[2]}-{value}".lower() for key, value in values.items())
     texts = [value for value in values.values() if isinstance(value, str)]
     name = VARIANT_MARK.join([model, *pairs])
-    is_plain = re.fullmatch(r"[a-z0-9_.+-]{1,100}", name) and all(map(str.islower, texts))
+    is_plain = re.fullmatch(r"[a-z0-9_.+-]{1,100}", name) and all(map(_is_a_word, texts))
     return name if is_plain else f"{model}{VARIANT_MARK}{digest(values)[:8]}"
