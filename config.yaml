@@ -5,6 +5,10 @@
 oumvlp:
 casia_b:
 casia_c:
+ccpg:
+sustech1k:
+gait3d:
+ccgr_mini:
 own:
 layout: # of own, in quotes: '{subject}/{view}_{walk}/*.png'
 
@@ -28,9 +32,12 @@ data:
 split:
   oumvlp: paper # or standard
   own: hashed # or all, to train on everyone and score nobody
+  own_test: [] # or list the test subjects
   own_gallery: [] # walks to enrol; by default each subject's first
 
-train_on: # oumvlp, casia_b or own, if several are given
+partitions: # lists of subjects in OpenGait's form: {gait3d: Gait3D.json}
+
+train_on: # if several data sets are given; all of them are scored
   two_stage:
   parts:
 

@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import commands, full_size, matching, preprocessing, sequences, training
+from benchmarks import commands, full_size, gait3d, matching, preprocessing, sequences, training
 from gait.runtime.hardware import describe_machine
 
 BENCHMARKS = {
@@ -15,20 +15,23 @@ BENCHMARKS = {
     "sequences": sequences.run,
     "matching": matching.run,
     "commands": commands.run,
+    "gait3d": gait3d.run,
     "full_size": full_size.run,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)}; all but the last")
+    parser.add_argument(
+        "names", nargs="*", help=f"of {', '.join(BENCHMARKS)}; all but the last two"
+    )
     parser.add_argument("--out", type=Path, default=Path("bench.json"))
     parser.add_argument("--keep", type=Path, help="work in this folder, and leave the files there")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     measured = []
-    for name in options.names or list(BENCHMARKS)[:-1]:
+    for name in options.names or list(BENCHMARKS)[:-2]:
         with tempfile.TemporaryDirectory() as scratch:
             folder = (options.keep or Path(scratch)).absolute() / name
             folder.mkdir(parents=True, exist_ok=True)

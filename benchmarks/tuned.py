@@ -17,7 +17,7 @@ from gait.recipes import ENCODERS
 from gait.stages import embed, encoders, smvit, stage1, stage2
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference
 

@@ -34,7 +34,7 @@ rule preprocess_source:
         store="|".join(rf"{name}(-\d+){'' if name in OWN_STORES else '?'}" for name in plan.sources),
     threads: share("most_cores")
     resources:
-        mem_mb=8000,
+        mem_mb=lambda w: estimates.megabytes(source_of(w), 0),
         runtime=720,
     params:
         call=lambda w: Call(

@@ -11,7 +11,7 @@ rule train_encoder:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=lambda w: estimates.megabytes(plan, w.model, plan.training_set(w.model)),
+        mem_mb=memory,
         runtime=720,
     params:
         call=lambda w: Call(
@@ -26,7 +26,7 @@ rule train_encoder:
             further=plan.settings(w.model).model_dump(
                 exclude={*EncoderTraining.model_fields, "like"}
             ),
-            splitting=plan.splitting(plan.training_set(w.model), gallery=()),
+            splitting=plan.training_set(w.model).splitting.of_subjects_alone(),
             any_direction=plan.training_set(w.model).dataset.any_direction or None,
             changes=plan.variants[w.model].changes,
             feeding=plan.settings(w.model).feeding,

@@ -83,7 +83,7 @@ def step_settings(wildcards):
         "number": number,
         "views": CHAINS[wildcards.chain][wildcards.step],
         "previous": plan.initial(wildcards.chain) if number == 1 else None,
-        "splitting": plan.splitting(plan.training_set("two_stage"), tuning=False),
+        "splitting": plan.training_set("two_stage").splitting.model_copy(update={"tuning": False}),
     }
 
 
@@ -116,6 +116,17 @@ def score_files(model, on, repeat):
 
 def score_path(score_file):
     return Path(score_files(*score_file)["scores"])
+
+
+def memory(w):
+    """For a job of a model or a chain, on the data set that it names or else trains on."""
+    model = w.get("model") or w.get("chain") or "pixels"
+    source = plan.sources[w.dataset] if w.get("dataset") else plan.training_set(model)
+    return estimates.megabytes(source, source.height if model == "pixels" else plan.height(model))
+
+
+def smvit_memory(w):
+    return estimates.megabytes(smvit.source, 64, maps=True)
 
 
 def scoring_threads(wildcards):

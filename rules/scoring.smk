@@ -12,7 +12,7 @@ rule embed_store:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=lambda w: estimates.megabytes(plan, w.model, plan.sources[w.dataset]),
+        mem_mb=memory,
         runtime=120,
     params:
         call=lambda w: Call(
@@ -23,7 +23,7 @@ rule embed_store:
             splitting=(
                 None
                 if w.model == "stage1"
-                else plan.splitting(plan.sources[w.dataset], gallery=())
+                else plan.sources[w.dataset].splitting.of_subjects_alone()
             ),
         ),
         cost=lambda w: estimates.embedding(plan, w.model, plan.sources[w.dataset]),
@@ -46,7 +46,7 @@ rule score_model:
     threads: lambda w: machine().device_share if w.model == "stage2" else scoring_threads(w)
     resources:
         gpu=lambda w: int(w.model == "stage2"),
-        mem_mb=16000,
+        mem_mb=memory,
         runtime=120,
     params:
         call=lambda w: Call(
@@ -69,7 +69,7 @@ rule score_pixels:
         RUN / "logs/score/pixels-{dataset}.log",
     threads: scoring_threads
     resources:
-        mem_mb=16000,
+        mem_mb=memory,
         runtime=120,
     params:
         call=lambda w: Call(
@@ -87,7 +87,7 @@ rule package_model:
         checkpoint=lambda w: checkpoint_of(scoring.encoder_of(w.model), w.repeat),
         embeddings=lambda w: (
             embeddings_of(w.model, plan.training_set(w.model), w.repeat)
-            if plan.holds_out(plan.training_set(w.model))
+            if plan.training_set(w.model).is_scored
             else []
         ),
         re_embedder=re_embedder_of,
@@ -100,14 +100,14 @@ rule package_model:
         model="|".join(["two_stage", *VARIANTS]),
     threads: share("one_core")
     resources:
-        mem_mb=16000,
+        mem_mb=memory,
         runtime=60,
     params:
         call=lambda w: Call(
             "package:package_model",
             model=w.model,
             encoder=plan.user_code(w.model),
-            splitting=plan.splitting(plan.training_set(w.model)),
+            splitting=plan.training_set(w.model).splitting,
             varied=scoring.varied(plan, w.model),
             false_accept_rate=plan.config.open_set.false_accept_rate,
         ),

@@ -9,7 +9,7 @@ rule pretrain_smvit_extractor:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=8000,
+        mem_mb=smvit_memory,
         runtime=60,
     params:
         call=lambda w: Call(
@@ -37,7 +37,7 @@ rule average_view:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=8000,
+        mem_mb=smvit_memory,
         runtime=60,
     params:
         call=lambda w: Call(
@@ -64,7 +64,7 @@ rule train_smvit_view:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=8000,
+        mem_mb=smvit_memory,
         runtime=120,
     params:
         call=lambda w: Call(
@@ -93,7 +93,7 @@ rule score_smvit:
         RUN / "logs/score/{variant}-{split}{repeat}.log",
     threads: share("one_core")
     resources:
-        mem_mb=8000,
+        mem_mb=smvit_memory,
         runtime=15,
     params:
         call=lambda w: Call(
@@ -116,7 +116,7 @@ rule score_frame_pixels:
         RUN / "logs/score/pixels-{split}.log",
     threads: share("cpu_share")
     resources:
-        mem_mb=8000,
+        mem_mb=smvit_memory,
         runtime=60,
     params:
         call=lambda w: Call(

@@ -12,7 +12,7 @@ rule train_stage1_step:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=8000,
+        mem_mb=memory,
         runtime=120,
     params:
         call=lambda w: Call(
@@ -44,7 +44,7 @@ rule train_stage2_group:
     threads: share("device_share")
     resources:
         gpu=1,
-        mem_mb=8000,
+        mem_mb=memory,
         runtime=60,
     params:
         call=lambda w: Call(

@@ -11,7 +11,7 @@ from gait.models.card import Network
 from gait.stages import embed, encoders, smvit, stage1, stage2
 from gait.stages.job import Job
 from gait.stages.smvit_frames import Sampling
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 from tests.running import CHECKOUT
 
 NAMES = ["stage1", "stage2", "smvit_extractor", "smvit", "parts_gei", "parts_clips", "encoder"]

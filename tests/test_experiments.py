@@ -32,8 +32,9 @@ LAYOUT = "{subject}/{view}_{walk}/*.png"
 def test_the_documented_steps_take_a_sequence_network_to_a_table(own_run, tmp_path, monkeypatch):
     page = (CHECKOUT / "docs/experiments.md").read_text().replace("\\\n", "")
     config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
-    config["encoder_training"] |= {"batches": 6, "batch_size": 16, "frames": 3}
-    project = Project(tmp_path, own_run.config | config | {"casia_b": None})
+    brief = {"batches": 6, "batch_size": 16, "frames": 3}
+    config["encoder_training"] |= brief
+    project = Project(tmp_path, own_run.config | config | {"casia_b": None, "gaitpart": brief})
     shutil.copy(CHECKOUT / "examples/sequence_net.py", tmp_path)
     monkeypatch.chdir(tmp_path)
     outputs = []
@@ -45,7 +46,7 @@ def test_the_documented_steps_take_a_sequence_network_to_a_table(own_run, tmp_pa
     swept = [line.split() for line in outputs[1].splitlines() if line.startswith("cross_view")]
     assert "learning_rate" in outputs[1] and "optimizer" not in outputs[1].splitlines()[1]
     assert [line[5] for line in swept] == ["0.01", "0.03", "0.1"]
-    assert "SequenceNet (yours)" in outputs[-1] and r"\pm" in outputs[-1]
+    assert "SequenceNet (yours)" in outputs[-1] and r"\toprule" in outputs[-1]
     assert set(pd.read_csv("results/tune/scores.csv").split) == {"validation"}
 
     place = tmp_path / "results/tune/curves/train/encoder+learning_rate-0.03"

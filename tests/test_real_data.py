@@ -13,7 +13,7 @@ from gait.evaluation.comparers import by_pixels
 from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.suites import score_single_views
 from gait.reporting.results import where
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 
 
 def store_of(source, dataset="casia_b"):

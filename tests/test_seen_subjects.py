@@ -8,7 +8,7 @@ import pytest
 from gait.data.simulator import simulate
 from gait.data.store import open_store
 from gait.models.card import read_card
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 from tests.running import gait
 
 LAYOUT = "{subject}/{view}_{walk}/*.png"

@@ -16,7 +16,7 @@ from gait.models.card import Network, read_card
 from gait.models.winograd import Conv3
 from gait.stages.encoders import schedule_of, train_encoder
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 from gait.training import inputs
 from gait.training.augmentation import augment
 from gait.training.device import Compute

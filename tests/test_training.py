@@ -119,7 +119,7 @@ def test_a_rehearsal_leaves_weights_and_optimiser_as_they_were(precision, steps_
 
     def state_after(rehearsed):
         task = make_task()
-        step = TrainingStep(task.network, task.loss, Optimiser(optimiser, 0.1), compute, Job())
+        step = TrainingStep(task.network, task.loss, Optimiser(optimiser, 0.1), compute)
         for number, batch in enumerate(islice(task.batches(np.random.default_rng(0)), 4)):
             if number == steps_before:
                 with step.rehearsal():

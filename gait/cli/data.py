@@ -16,6 +16,7 @@ def simulate(
     subjects: Annotated[int, Option(min=1, max=99_999)] = 20,
     frames: Annotated[int, Option(min=2, max=999, help="In each walk.")] = 12,
     seed: Annotated[int, Option(help="Another seed gives other people.")] = 0,
+    pickles: Annotated[bool, Option("--pickles", help="As OpenGait keeps it.")] = False,
 ) -> None:
     """Write simulated walkers into a new folder."""
     from gait.data import simulator
@@ -23,8 +24,10 @@ def simulate(
 
     if dataset not in DATASETS:
         raise GaitError(f"--dataset is one of {some(DATASETS)}.")
-    simulator.simulate(dataset, out.absolute(), subjects, frames, seed, usable_cores())
+    simulator.simulate(dataset, out.absolute(), subjects, frames, seed, usable_cores(), pickles)
     print(f"Wrote {subjects} simulated walkers to {out}.")
+    if DATASETS[dataset].listed:
+        print(f"Their split is in {out / simulator.PARTITION_FILE}.")
 
 
 def prepare(

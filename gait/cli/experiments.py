@@ -7,6 +7,12 @@ from typer import Argument, Option
 
 import gait
 from gait.cli.options import Dataset, Encoder, Layout, require_suffix
+from gait.datasets import DATASETS
+from gait.errors import GaitError, some
+
+PartitionFile = Annotated[
+    Path | None, Option("--partition", help="A JSON file of test subjects, in OpenGait's form.")
+]
 
 
 def import_checkpoint(checkpoint: Path, out: Path) -> None:
@@ -43,24 +49,61 @@ def evaluate(
     dataset: Dataset = None,
     layout: Layout = None,
     out: Annotated[Path | None, Option(help="Write every score to this CSV file.")] = None,
+    partition: PartitionFile = None,
     encoder: Encoder = None,
 ) -> None:
     """Score a model on subjects it has not seen, beside raw pixels."""
     from gait.data.survey import choose_layout
     from gait.experiments import evaluate as evaluation
+    from gait.reporting.summary import summary_table
     from gait.spreadsheets import write_csv
 
     if out:
         require_suffix(out, ".csv")
     chosen = choose_layout(source, dataset, layout)
-    scores = evaluation.evaluate(gait.load_model(model, encoder), source, chosen)
+    scores = evaluation.evaluate(gait.load_model(model, encoder), source, chosen, partition)
     if out:
         write_csv(out, scores)
-    print(evaluation.summary_table(scores).terminal())
+    print(summary_table(scores).terminal())
+
+
+def score(
+    embeddings: Path,
+    dataset: Annotated[str, Option(help=f"Whose protocols: {some(DATASETS)}.")],
+    partition: PartitionFile = None,
+    distance: Annotated[
+        Literal["cosine", "euclidean"] | None, Option(help="By default the file's, or else cosine.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Write every score here, for `gait compare` too.")
+    ] = None,
+) -> None:
+    """Score a .npz file of labelled embeddings, made anywhere."""
+    from gait.experiments.score import score_file
+    from gait.reporting.summary import summary_table
+
+    if out:
+        require_suffix(out, ".csv")
+    if dataset not in DATASETS:
+        raise GaitError(f"--dataset is one of {some(DATASETS)}.")
+    if (
+        out
+        and (beside := out.with_suffix(".json")).exists()
+        and not out.with_suffix(".subjects.csv").exists()
+    ):
+        raise GaitError(
+            f"--out would also write {beside}, which is another file. Choose another name."
+        )
+    score_set = score_file(embeddings, DATASETS[dataset], partition, distance)
+    if out:
+        score_set.write(out)
+    print(summary_table(score_set.table("scores")).terminal())
 
 
 def compare(
-    runs: Annotated[list[str], Argument(help="Folders of runs, or their names in results/.")],
+    runs: Annotated[
+        list[str], Argument(help="Runs' folders or names, or files from `gait score`.")
+    ],
     model: Annotated[list[str] | None, Option(help="Only these models; may be repeated.")] = None,
     baseline: Annotated[
         str | None, Option(help="MODEL or RUN:MODEL; by default the first.")

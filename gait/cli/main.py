@@ -34,6 +34,7 @@ for command in (
     experiments.import_checkpoint,
     experiments.embed,
     experiments.evaluate,
+    experiments.score,
     experiments.compare,
 ):
     app.command(command.__name__.partition("_")[0])(command)

@@ -119,7 +119,7 @@ def _validate(values: dict[str, Any]) -> Config:
 def _explain(problem: Any) -> str:
     where = [str(part) for part in problem["loc"]]
     section = _section(FullConfig, where[0])
-    name = ".".join(where[: 2 if section else 1])
+    name = ".".join(where[: 2 if section or where[0] == "partitions" else 1])
     if problem["type"] == "model_type":
         key = next(iter(section.model_fields)) if section else "key"
         return (

@@ -41,10 +41,14 @@ class Data(Section):
 
 
 class Splits(Section):
-    """`NAME` chooses among the splits of the data set NAME, and `NAME_gallery` its gallery."""
+    """`NAME` chooses among the splits of the data set NAME, and `NAME_gallery` its gallery.
+
+    `NAME_test` lists its test subjects instead.
+    """
 
     oumvlp: Literal["paper", "standard"] = "paper"
     own: Literal["hashed", "all"] = "hashed"
+    own_test: Annotated[tuple[str, ...], OneOrMore] = ()
     own_gallery: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
@@ -67,6 +71,7 @@ class Config(Section):
     encoder: str | None = None
     data: Data = Data()
     split: Splits = Splits()
+    partitions: dict[Annotated[str, AfterValidator(_trainable)], str] = Field({})
     train_on: TrainOn = TrainOn()
     stage1: settings.Stage1 = settings.Stage1()
     stage2: settings.Stage2 = settings.Stage2()
@@ -92,7 +97,12 @@ class Config(Section):
         if chosen and chosen not in self.datasets:
             raise GaitError(f"train_on.{family} is {chosen}, but no path is given for {chosen}.")
         given = [name for name in self.datasets if name in TRAINABLE]
-        return chosen or next(iter(given if family == "two_stage" else given[::-1]), None)
+        if family != "two_stage":
+            return chosen or next(reversed(given), None)
+        fused = [name for name in given if DATASETS[name].benchmark.fuses_views]
+        if chosen and chosen not in fused:
+            raise GaitError(f"train_on.two_stage is {chosen}, whose views cannot be fused.")
+        return chosen or next(iter(fused), None)
 
 
 _described: dict[str, Any] = dict.fromkeys(DATASETS, (str | None, None)) | {

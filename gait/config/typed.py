@@ -13,6 +13,7 @@ from gait.errors import GaitError
 from gait.recipes.user import USER_ENCODER
 
 TEXT_KEYS = ("run", "init_from", *DATASETS)
+LABEL_KEY = "split.own_test"
 
 
 class _Loader(yaml.SafeLoader):
@@ -34,6 +35,7 @@ def as_typed(
     """
     texts: dict[str, Any] = {}
     layers: list[Any] = []
+    labels: dict[str, Any] = {}
     section = USER_ENCODER.section
     for file in files:
         root = yaml.compose(Path(file).read_bytes(), yaml.BaseLoader)
@@ -41,12 +43,16 @@ def as_typed(
             _require_distinct_keys(root, file)
             texts |= {key.value: node.value for key, node in root.value}
             layers.append(yaml.load(Path(file).read_bytes(), _Loader))
+            labels |= flattened(yaml.load(Path(file).read_bytes(), yaml.BaseLoader))
     for key, _, text in (argument.partition("=") for argument in arguments):
         texts[key] = text
         if key in ("sweep", section) and isinstance(parsed.get(key), Mapping):
             layers.append({key: yaml.load(text, _Loader)})
     numbers = [key for key in TEXT_KEYS if isinstance(parsed.get(key), int | float)]
     typed = {**parsed, **{key: texts[key] for key in numbers if key in texts}}
+    # YAML reads 010 as 8. Names from the command line are text already.
+    if LABEL_KEY in labels and "own_test" not in texts["split"]:
+        typed = with_values(typed, {LABEL_KEY: labels[LABEL_KEY]})
     sweep: dict[str, Any] = {}
     for layer in layers:
         found = flattened({section: layer.get(section)})

@@ -19,15 +19,16 @@ def network_width(height: int) -> int:
     return height * 11 // 16
 
 
-def align(mask: np.ndarray, height: int) -> np.ndarray:
+def align(mask: np.ndarray, height: int, by_area: bool = False) -> np.ndarray:
     """A silhouette of 0 and 255 to [height, height], still grey at the edges."""
-    return align_rows(_body_rows(mask), height)
+    return align_rows(_body_rows(mask), height, by_area)
 
 
-def align_rows(rows: np.ndarray, height: int) -> np.ndarray:
+def align_rows(rows: np.ndarray, height: int, by_area: bool = False) -> np.ndarray:
     """The same for the rows that hold a body and nothing else."""
     width = max(1, int(height * (rows.shape[1] / len(rows))))
-    resized = cv2.resize(rows, (width, height), interpolation=cv2.INTER_CUBIC)
+    method = cv2.INTER_AREA if by_area else cv2.INTER_CUBIC
+    resized = cv2.resize(rows, (width, height), interpolation=method)
     running = cv2.reduce(resized, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0].cumsum()
     centre = int(running.searchsorted(running[-1] // 2, side="right"))
     return columns(resized, centre - height // 2, height)

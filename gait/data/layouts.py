@@ -38,6 +38,11 @@ class Layout:
     """`fields` narrows what a field may match; a pattern with no suffix takes any format.
 
     With `condition_letters`, so many of a walk's first letters are its condition.
+
+    pickles: if a walk's folder may hold several, a pattern for the silhouettes' name. One that is
+        named after its folder is taken too.
+    others: a pattern found in the paths of the download's other kinds of data.
+    by_area: whether its published frames were resized by area, and not bicubically.
     """
 
     dataset: str
@@ -45,14 +50,39 @@ class Layout:
     fields: tuple[tuple[str, str], ...] = ()
     only_view: str = "any"
     condition_letters: int = 0
+    only_condition: str = "nm"
+    pickles: str = ""
+    others: str = ""
+    by_area: bool = False
 
     @property
     def is_untidy(self) -> bool:
         """The user's masks are tidied. Official data sets stay as they are, so scores compare."""
         return bool(self.patterns) and not self.fields
 
+    def ignores(self, path: str) -> bool:
+        """Whether a file is known to hold something other than the silhouettes."""
+        if self.pickles and path.lower().endswith(".pkl"):
+            folder, name = f"/{path[:-4]}".rsplit("/", 2)[-2:]
+            if name != folder and not re.fullmatch(self.pickles, name):
+                return True
+        return bool(self.others and re.search(self.others, path))
+
+    def named(self, subject: str, walk: str, view: str) -> SequenceId | None:
+        """From a walk's three folder names, if this layout allows them."""
+        found = {
+            "subject": subject,
+            "walk": walk,
+            "view": view.zfill(3) if view.isdecimal() else view,
+        }
+        if all(re.fullmatch(regex, found[name], re.IGNORECASE) for name, regex in self.fields):
+            return self._sequence(found)
+        return None
+
     def place(self, path: str) -> Placement | None:
         """Match the end of a path, so that a root given too high does no harm."""
+        if self.ignores(path):
+            return None
         *folders, name = unicodedata.normalize("NFC", path).split("/")
         for spelling in _undoubled(tuple(folders)):
             for depth, regex, has_frames in _compile(self):
@@ -63,7 +93,7 @@ class Layout:
         return None
 
     def _sequence(self, found: dict[str, str]) -> SequenceId:
-        walk, condition = found.get("walk", "1"), found.get("condition", "nm")
+        walk, condition = found.get("walk", "1"), found.get("condition", self.only_condition)
         if self.condition_letters:
             walk = walk.lower()
             condition = walk[: self.condition_letters]

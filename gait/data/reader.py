@@ -11,7 +11,7 @@ import numpy as np
 
 from gait.data import alignment, geis, levels, pictures, tidying
 from gait.data.archives import Visitor
-from gait.data.layouts import Placement
+from gait.data.layouts import Layout, Placement
 from gait.data.pickles import read_array
 from gait.data.pictures import Picture, Unusable
 from gait.errors import GaitError
@@ -59,7 +59,8 @@ class Pictures:
             self.add_unusable(path, f"cannot be read: {content.strerror}")
         elif path.lower().endswith(".pkl"):
             try:
-                self.add_frames(path, _pickled_frames(content))
+                is_marked = content.endswith(pictures.SIMULATED_MARK.encode())
+                self.add_frames(path, _pickled_frames(content), is_marked)
             except Unusable as reason:
                 self.add_unusable(path, str(reason))
         elif len(content) > LARGE_FILE:  # bitmaps, of which a long walk would fill the memory
@@ -70,9 +71,9 @@ class Pictures:
         else:
             self.files.append(_File(path, len(content), partial(pictures.decode, path, content)))
 
-    def add_frames(self, path: str, frames: Iterable[np.ndarray]) -> None:
+    def add_frames(self, path: str, frames: Iterable[np.ndarray], simulated: bool = False) -> None:
         for number, frame in enumerate(frames):
-            self.files.append(_File(f"{path}[{number}]", 0, partial(Picture, frame)))
+            self.files.append(_File(f"{path}[{number}]", 0, partial(Picture, frame, simulated)))
 
     def add_unusable(self, path: str, reason: str) -> None:
         def refuse() -> Picture:
@@ -115,7 +116,9 @@ def read_gei(placement: Placement, walk: Pictures, height: int, tidy: bool) -> P
     return piece
 
 
-def read_frames(placement: Placement, walk: Pictures, height: int, tidy: bool) -> Piece:
+def read_frames(
+    placement: Placement, walk: Pictures, height: int, tidy: bool, by_area: bool = False
+) -> Piece:
     """With `tidy`, only frames of one whole walker are kept, and only if there are enough."""
     piece, waiting, aligned, names = Piece(placement), [], {}, []
     for name, mask in _masks(walk, piece):
@@ -124,10 +127,10 @@ def read_frames(placement: Placement, walk: Pictures, height: int, tidy: bool) -
         if tidy or alignment.could_be_aligned(mask.shape, height):
             waiting.append(tidying.Mask(name, mask))
         else:
-            aligned[name] = alignment.align(mask, height)
+            aligned[name] = alignment.align(mask, height, by_area)
     try:
         if waiting:
-            aligned |= _align(waiting, piece, height, tidy)
+            aligned |= _align(waiting, piece, height, tidy, by_area)
             aligned = {name: aligned[name] for name in names if name in aligned}
         if aligned:
             piece.pictures = np.packbits(np.stack([*aligned.values()]) >= 128, axis=2)
@@ -165,7 +168,7 @@ def _masks(walk: Pictures, piece: Piece) -> Iterable[tuple[str, np.ndarray]]:
 
 
 def _align(
-    masks: list[tidying.Mask], piece: Piece, height: int, tidy: bool
+    masks: list[tidying.Mask], piece: Piece, height: int, tidy: bool, by_area: bool
 ) -> dict[str, np.ndarray]:
     """Frames that are aligned already pass unchanged: twice would blur and shift them."""
     aligned = {}
@@ -176,7 +179,9 @@ def _align(
             frames = alignment.middle_columns(frames, height)
             aligned = {mask.name: frame for mask, frame in zip(masks, frames, strict=True)}
     if not tidy:
-        return aligned or {mask.name: alignment.align(mask.pixels(), height) for mask in masks}
+        return aligned or {
+            mask.name: alignment.align(mask.pixels(), height, by_area) for mask in masks
+        }
     kept, left_out = tidying.tidy(masks, height)
     piece.skipped += left_out.items()
     return {name: aligned.get(name, frame) for name, frame in kept.items()}
@@ -185,27 +190,21 @@ def _align(
 class Reader:
     """Hands a `Piece` to `keep` each time the files pass on to another sequence."""
 
-    def __init__(
-        self,
-        place: Callable[[str], Placement | None],
-        height: int,
-        tidy: bool,
-        keep: Callable[[Piece], None],
-    ) -> None:
+    def __init__(self, layout: Layout, height: int, keep: Callable[[Piece], None]) -> None:
         self.strays: list[str] = []
         """The files that fit no pattern."""
         self.visitor = Visitor(self._wants, self.take)
-        self._place, self._height, self._tidy, self.keep = place, height, tidy, keep
+        self._layout, self._height, self.keep = layout, height, keep
         self._wanted: dict[str, Placement] = {}
         self._current: Placement | None = None
         self._walk = Pictures()
 
     def _wants(self, path: str) -> bool:
-        placement = self._place(path)
-        if placement is None:
-            self.strays.append(path)
-        else:
+        placement = self._layout.place(path)
+        if placement:
             self._wanted[path] = placement
+        elif not self._layout.ignores(path):
+            self.strays.append(path)
         return placement is not None
 
     def take(self, path: str, content: bytes | OSError) -> None:
@@ -216,8 +215,8 @@ class Reader:
         self._walk.add(path, content)
 
     def read(self, placement: Placement, walk: Pictures) -> None:
-        read = read_gei if placement.is_gei else read_frames
-        self.keep(read(placement, walk, self._height, self._tidy))
+        read = read_gei if placement.is_gei else partial(read_frames, by_area=self._layout.by_area)
+        self.keep(read(placement, walk, self._height, self._layout.is_untidy))
 
     def finish(self) -> None:
         """Hand on the files gathered so far."""

@@ -64,7 +64,7 @@ def save_pieces(file: Path, layout: Layout, height: int, feed: Callable[[Reader]
             entries.append([piece.placement, *where, piece.skipped, piece.refusal, piece.simulated])
             out.write(paths + pictures)
 
-        reader = Reader(layout.place, height, layout.is_untidy, keep)
+        reader = Reader(layout, height, keep)
         feed(reader)
         reader.finish()
     write_text(contents, json.dumps({"pieces": entries, "strays": reader.strays}))

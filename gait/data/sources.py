@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import pyzipper
@@ -167,9 +167,12 @@ def listing_digest(source: Path) -> str:
     return hashed.hexdigest()[:16]
 
 
-def content_digest(source: Path, processes: int = 1) -> str:
+def content_digest(
+    source: Path, processes: int = 1, ignores: Callable[[str], bool] | None = None
+) -> str:
     """Of the data files' bytes in order, and of their paths within the source, archives' aside."""
     root, files = _files_of(source)
+    files = filterfalse(ignores, files) if ignores else files
     batches = iter(lambda: tuple(islice(files, FILES_A_SHARD)), ())
     # Starting processes takes as long as reading some thousands of files.
     first = [_batch_digest(root, names) for names in islice(batches, 10)]

@@ -39,8 +39,9 @@ def split_subjects(
 ) -> Split:
     """`subjects` are in their natural order."""
     split = rule(subjects)
-    if not (split.validation or split.test) and len(split.train) >= LEAST_IN_A_PART:
-        return split
+    is_one_part = not split.validation and not (split.train and split.test)
+    if is_one_part and len(subjects) >= LEAST_IN_A_PART:
+        return replace(split, tuning=tuning)
     if min(map(len, (split.train, split.validation, split.test))) < LEAST_IN_A_PART or (
         len(subjects) < 3 * LEAST_IN_A_PART
     ):
@@ -49,6 +50,10 @@ def split_subjects(
             f"need {LEAST_IN_A_PART} each under this split."
         )
     return replace(split, tuning=tuning)
+
+
+def nobody_trains(subjects: Sequence[str]) -> Split:
+    return Split((), (), tuple(subjects))
 
 
 def in_ratio(subjects: Sequence[str], *ratio: int) -> list[tuple[str, ...]]:

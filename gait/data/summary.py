@@ -10,7 +10,7 @@ from PIL import Image
 
 from gait.data.reader import LEAST_FRAMES
 from gait.data.store import Store
-from gait.datasets import DATASETS, LAYOUTS
+from gait.datasets import DATASETS
 from gait.errors import some
 from gait.files import atomic
 from gait.spreadsheets import write_csv
@@ -58,7 +58,7 @@ def summarise(store: Store, skipped_file: Path | None = None) -> str:
             f"  {brief:,} sequences have under {LEAST_FRAMES} frames, and are kept as published."
         )
     walks = store.index.groupby("subject").walk.nunique()
-    if store.dataset in LAYOUTS and len(short := walks.index[walks < walks.max()]):
+    if DATASETS[store.dataset].gallery and len(short := walks.index[walks < walks.max()]):
         lines.append(f"  {len(short):,} subjects lack walks: {some(short, 8)}.")
     return "\n".join(lines)
 

@@ -32,6 +32,11 @@ class Survey:
     frames: int
 
     @property
+    def density(self) -> float:
+        """The share of all views that a walk has, on average."""
+        return self.sequences / sum(self.walks.values()) / len(self.views)
+
+    @property
     def subjects(self) -> list[str]:
         return sorted(self.walks, key=natural_key)
 
@@ -76,7 +81,7 @@ def _list_shard(layout: Layout, shard: Shard) -> tuple[Counter[Placement], list[
     def note(path: str) -> bool:
         if placement := layout.place(path):
             files[placement] += TYPICAL_FRAMES if path.endswith(".pkl") else 1
-        elif not strays:
+        elif not (strays or layout.ignores(path)):
             strays.append(path)
         return False
 

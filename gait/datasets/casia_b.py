@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from gait.data.layouts import Layout
+from gait.data.partitions import Partition
 from gait.data.splits import LEAST_IN_A_PART, Split, in_ratio
 from gait.datasets.description import DEGREES, Dataset, Imitation
+
+_SUBJECTS = tuple(f"{number:03}" for number in range(1, 125))
 
 
 def standard_split(subjects: Sequence[str]) -> Split:
@@ -31,11 +34,12 @@ CASIA_B = Dataset(
     imitation=Imitation(
         views=tuple(range(0, 181, 18)),
         walks=(*(f"nm-0{n}" for n in range(1, 7)), "bg-01", "bg-02", "cl-01", "cl-02"),
-        path="{subject:03}/{walk}/{view:03}/{subject:03}-{walk}-{view:03}-{frame:03}.png",
+        path="{subject}/{walk}/{view}/{subject}-{walk}-{view}-{frame:03}.png",
         height=96,
         absent=0.003,
     ),
     splits={"standard": standard_split},
+    partition=Partition(train=_SUBJECTS[:74], test=_SUBJECTS[74:]),
     gallery=("nm-01", "nm-02", "nm-03", "nm-04"),
     published={
         "CNN-LB": {"bg": 72.4, "cl": 54.0},

@@ -16,7 +16,7 @@ CASIA_C = Dataset(
     imitation=Imitation(
         views=(90,),
         walks=("fn00", "fn01", "fn02", "fn03", "fq00", "fq01", "fs00", "fs01", "fb00", "fb01"),
-        path="{subject:03}/{walk}/{frame:03}.png",
+        path="{subject}/{walk}/{frame:03}.png",
         height=96,
         absent=0.01,
     ),

@@ -1,10 +1,17 @@
 """OU-MVLP (Takemura et al., 2018): 10,307 subjects in 14 views, with two walks each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gait.data.layouts import Layout
-from gait.data.splits import LEAST_IN_A_PART, Split, in_ratio
+from gait.data.partitions import Partition
+from gait.data.splits import Split, in_ratio
 from gait.datasets.description import DEGREES, Dataset, Imitation
+
+STANDARD = Partition(
+    train=tuple(f"{number:05}" for number in range(1, 10_306, 2)),
+    test=tuple(f"{number:05}" for number in (*range(2, 10_307, 2), 10_307)),
+)
 
 
 def paper_split(subjects: Sequence[str]) -> Split:
@@ -16,10 +23,7 @@ def paper_split(subjects: Sequence[str]) -> Split:
 
 
 def standard_split(subjects: Sequence[str]) -> Split:
-    odd = tuple(subject for subject in subjects if int(subject) % 2 and int(subject) <= 10_305)
-    test = tuple(sorted(set(subjects) - set(odd)))
-    cut = len(odd) - max(LEAST_IN_A_PART, len(odd) // 10)
-    return Split(odd[:cut], odd[cut:], test, "the standard split, not the two-stage paper's")
+    return replace(STANDARD, note="the standard split, not the two-stage paper's").split(subjects)
 
 
 OUMVLP = Dataset(
@@ -37,13 +41,15 @@ OUMVLP = Dataset(
     imitation=Imitation(
         views=(*range(0, 91, 15), *range(180, 271, 15)),
         walks=("00", "01"),
-        path="GEI/{view:03}-{walk}/{subject:05}.png",
+        subject="{:05}",
+        path="GEI/{view}-{walk}/{subject}.png",
         height=128,
         absent=0.036,
     ),
     height=128,
     keeps_frames=False,
     splits={"paper": paper_split, "standard": standard_split},
+    partition=STANDARD,
     gallery=("01",),
     budgets={
         "full": {

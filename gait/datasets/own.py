@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gait.data.splits import Split, in_ratio
 from gait.datasets.description import Dataset, Imitation
+from gait.evaluation.benchmark import Benchmark
 from gait.files import digest
 
 
@@ -24,11 +25,13 @@ OWN = Dataset(
     imitation=Imitation(
         views=(54, 90, 126),
         walks=("1", "2", "3", "4"),
-        path="walker{subject:03}/{view:03}_{walk}/{frame:03}.png",
+        subject="walker{:03}",
+        path="{subject}/{view}_{walk}/{frame:03}.png",
         height=96,
         absent=0,
         unrest=0.4,
     ),
     splits={"hashed": hashed_split, "all": everyone_trains},
+    benchmark=Benchmark(grid="dense", retrieval=True),
     any_direction=True,
 )

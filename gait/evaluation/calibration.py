@@ -6,7 +6,7 @@ from gait.evaluation import open_set
 from gait.evaluation.comparers import Embed
 from gait.evaluation.intervals import tally
 from gait.evaluation.matching import Measure, all_scores, cosine
-from gait.evaluation.protocols import ProbeSet, Walks
+from gait.evaluation.protocols import ANY_VIEW, ProbeSet, Walks
 from gait.evaluation.score_set import ScoreSet
 
 PARTITIONS = 50
@@ -14,8 +14,7 @@ PARTITIONS = 50
 
 def _singly(walks: Walks) -> tuple[np.ndarray, np.ndarray]:
     """The subjects and rows [count, 1] of every view of every walk."""
-    subjects, rows = zip(*(walks.complete((view,)) for view in walks.rows), strict=True)
-    return np.concatenate(subjects), np.concatenate(rows)
+    return walks.singly().complete(ANY_VIEW)
 
 
 class _Enrolled:

@@ -39,6 +39,22 @@ def by_embedding(
     return compare
 
 
+def leaving_out(compare: Comparer, groups: np.ndarray) -> Comparer:
+    """Without the pairs of single walks whose store rows have the same number in `groups`."""
+
+    def without(
+        probes: Walks, probe_views: Views, gallery: Walks, gallery_views: Views
+    ) -> Similarity:
+        similarity = compare(probes, probe_views, gallery, gallery_views)
+        ours, theirs = (
+            groups[probes.complete(probe_views)[1]],
+            groups[gallery.complete(gallery_views)[1]],
+        )
+        return lambda block: np.where(ours[block] == theirs.T, -np.inf, similarity(block))
+
+    return without
+
+
 def by_pixels(
     geis: np.ndarray, views: int, mirror: Callable[[np.ndarray], np.ndarray] | None = None
 ) -> Comparer:

@@ -25,7 +25,8 @@ Measure = Callable[[np.ndarray, np.ndarray], Similarity]
 class Matches:
     """Per probe, its subject and the rank of its best mate, or `UNMATED` if it has none.
 
-    Only `thorough` matching fills in the rest: average precision; the scores [probe, mate] of
+    Only `thorough` matching fills in the rest: average precision; the inverse negative penalty,
+    which is the precision at the last mate; the scores [probe, mate] of
     mates, best first and padded with -inf; the score and gallery position of the nearest other
     subject; and a histogram of all pairs of different subjects.
     """
@@ -34,6 +35,7 @@ class Matches:
     rank: np.ndarray
     gallery_size: int
     average_precision: np.ndarray
+    last_precision: np.ndarray
     genuine: np.ndarray
     rival_score: np.ndarray
     rival: np.ndarray
@@ -153,6 +155,7 @@ def match(
         np.where(counted > 0, ahead[:, 0] + 1, UNMATED),
         len(np.unique(gallery)),
         precision.sum(1) / counted.clip(1),
+        precision[np.arange(len(probes)), counted.clip(1, ranked) - 1],
         genuine,
         rival_score,
         rival,

@@ -38,6 +38,12 @@ class ScoreSet:
     curves: list[Row] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
 
+    def add_note(self, note: str) -> None:
+        """Of something in the subjects or walks that is not as published."""
+        if note:
+            self.facts["notes"] = [*self.facts.get("notes", []), note]
+            self.facts["split_note"] = "; ".join(filter(None, [self.facts.get("split_note"), note]))
+
     def add_count(self, place: Row, metric: str, hits: int, probes: int) -> None:
         if probes:
             low, high = wilson(hits, probes)
@@ -64,6 +70,7 @@ class ScoreSet:
     def table(self, name: str) -> pd.DataFrame:
         """One of `COLUMNS`, with the facts filling what a row leaves open."""
         shared = {key: value for key, value in self.facts.items() if key in COLUMNS[name]}
+        shared["note"] = "; ".join(self.facts.get("notes", []))
         table = pd.DataFrame([shared | row for row in getattr(self, name)], columns=COLUMNS[name])
         return _typed(table.round({"value": 4, "low": 4, "high": 4, "y": 5}))
 

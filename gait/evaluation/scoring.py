@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from gait.evaluation.comparers import Comparer
-from gait.evaluation.intervals import tally
+from gait.evaluation.intervals import Tally, tally
 from gait.evaluation.matching import BINS, UNMATED, Matches, match, score_bins
-from gait.evaluation.protocols import ProbeSet
+from gait.evaluation.protocols import ANY_VIEW, ProbeSet
 from gait.evaluation.score_set import Row, ScoreSet, mean_label
 from gait.evaluation.verification import roc
 from gait.progress import Progress
@@ -94,6 +95,30 @@ def score_cells(
             _summarise(score_set, place, pool, thorough)
 
 
+def score_retrieval(score_set: ScoreSet, probe_sets: list[ProbeSet], compare: Comparer) -> None:
+    """One ranking over the whole gallery. A probe without a mate there is left out."""
+    for given in probe_sets:
+        probe_set = replace(given, probes=given.probes.singly(), gallery=given.gallery.singly())
+        matches = match_cell(probe_set, (ANY_VIEW, ANY_VIEW), compare, thorough=True)
+        if matches and (matches.rank != UNMATED).any():
+            _note_confusion(score_set, "retrieval", probe_set, (ANY_VIEW, ANY_VIEW), matches)
+            place = _place({"protocol": "retrieval"}, probe_set, "mean", "mean", 1)
+            place["gallery_size"] = matches.gallery_size
+            _summarise(score_set, place, _Pool(probe_set, [matches], matches.impostors), True)
+
+
+def add_mean_of_conditions(score_set: ScoreSet, protocol: str, conditions: int) -> None:
+    """Of rank-1, if all of them were scored."""
+    shares = pd.DataFrame([row for row in score_set.subjects if row["protocol"] == protocol])
+    if len(shares) and shares.condition.nunique() == conditions:
+        weights = shares.groupby("condition").possible.transform("sum")
+        sums = shares[["earned", "possible"]].div(weights, axis=0).groupby(shares.subject).sum()
+        pooled = Tally(sums.earned.to_numpy(), sums.possible.to_numpy())
+        place = shares.iloc[0][["protocol", "probe_views", "gallery_views", "views"]].to_dict()
+        score_set.add_pooled(place | {"condition": "mean"}, "rank1", pooled)
+        score_set.add_subjects(place | {"condition": "mean"}, "rank1", pooled, tuple(sums.index))
+
+
 def _place(base: Row, probe_set: ProbeSet, probe_views: str, gallery_views: str, views: int) -> Row:
     named = {"probe_views": probe_views, "gallery_views": gallery_views, "views": views}
     return base | {"condition": probe_set.condition} | named
@@ -110,10 +135,11 @@ def _summarise(score_set: ScoreSet, place: Row, pool: _Pool, thorough: bool) -> 
         return counted / np.bincount(cell_of, counted).clip(1)[cell_of]
 
     everyone, mated = weights(np.ones(len(rank))), weights(rank != UNMATED)
-    for metric, depth, weight in (
-        ("rank1", 1, everyone),
-        ("rank1_mated", 1, mated),
-        ("rank5", 5, everyone),
+    is_retrieval = place["protocol"] == "retrieval"
+    everyone = mated if is_retrieval else everyone
+    more = ("rank10", 10, mated) if is_retrieval else ("rank1_mated", 1, mated)
+    for metric, depth, weight in sorted(
+        [("rank1", 1, everyone), ("rank5", 5, everyone), more], key=lambda each: each[1]
     ):
         pooled = tally(subjects, rank <= depth, len(names), weight)
         counts = {"hits": int((rank <= depth).sum()), "probes": int(np.count_nonzero(weight))}
@@ -122,9 +148,11 @@ def _summarise(score_set: ScoreSet, place: Row, pool: _Pool, thorough: bool) -> 
             score_set.add_subjects(place, metric, pooled, names)
     if not thorough:
         return
-    precision = np.concatenate([cell.average_precision for cell in cells])
-    pooled = tally(subjects, precision, len(names), mated)
-    score_set.add_pooled(place, "mAP", pooled, probes=int(np.count_nonzero(mated)))
+    precisions = {"mAP": [cell.average_precision for cell in cells]}
+    precisions |= {"mINP": [cell.last_precision for cell in cells]} if is_retrieval else {}
+    for metric, values in precisions.items():
+        pooled = tally(subjects, np.concatenate(values), len(names), mated)
+        score_set.add_pooled(place, metric, pooled, probes=int(np.count_nonzero(mated)))
     cmc = [100 * np.average(rank <= depth, weights=everyone) for depth in CMC_RANKS]
     score_set.add_curve(place, "cmc", CMC_RANKS, cmc)
     _verify(score_set, place, pool)

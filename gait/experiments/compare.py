@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,17 @@ class Entry:
     @property
     def kind(self) -> str:
         return without_variant(self.model)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.results.facts[0]
+
+    @property
+    def on(self) -> str:
+        """A data set, or one of SMViT's splits."""
+        return (
+            self.results.dataset if self.facts.get("is_from_a_file") else self.results.files[0].stem
+        )
 
     def tallies(self, protocol: str, condition: str) -> list[Tally]:
         """One for each seed."""
@@ -101,6 +113,16 @@ def _differing(entries: list[Entry]) -> dict[Entry, Row]:
 
 
 def _entries(run: str, views: int) -> list[Entry]:
+    if run.lower().endswith(".csv") and not Path(run).is_dir():
+        file = Path(run)
+        if not all(file.with_suffix(suffix).is_file() for suffix in (".json", ".subjects.csv")):
+            raise GaitError(
+                f"{run} is not from `gait score --out`, or lacks the files written beside it."
+            )
+        subjects = where(read_table([file], "subjects"), views=views)
+        return [Entry(run, read_facts(file)["model"], Results((file,)), subjects, "")] * (
+            len(subjects) > 0
+        )
     folder = Path(run) if (Path(run) / "scores").is_dir() else Path("results") / run
     if not (folder / "scores").is_dir():
         raise GaitError(
@@ -141,13 +163,13 @@ def compare(
         raise GaitError(
             f"No run scores {some(missing)} on {views} view(s). They have: {available}."
         )
+    files = [entry for entry in entries if entry.facts.get("is_from_a_file")]
     if models:
-        entries = [
-            e for model in dict.fromkeys(models) for e in entries if model in (e.model, e.kind)
-        ]
+        chosen = (e for model in models for e in entries if model in (e.model, e.kind))
+        entries = [*dict.fromkeys([*chosen, *files])]
     if not dataset and entries:
-        dataset = Counter(entry.results.files[0].stem for entry in entries).most_common(1)[0][0]
-    entries = [entry for entry in entries if entry.results.files[0].stem == dataset]
+        dataset = Counter(entry.on for entry in files or entries).most_common(1)[0][0]
+    entries = [entry for entry in entries if entry.on == dataset]
     for run in runs:
         if not any(entry.run == run.rstrip("/") for entry in entries):
             raise GaitError(f"{run} has no such scores on {dataset}, so its test subjects differ.")
@@ -157,6 +179,8 @@ def compare(
     if baseline and not named:
         raise GaitError(f"The baseline {baseline} is not among {some(e.name for e in entries)}.")
     base = (named or [entry for entry in entries if entry.model != "pixels"] or entries)[0]
+    if len({entry.facts.get("walks") for entry in entries} - {None}) > 1 and files:
+        log.warning("Warning: these were not scored on exactly the same walks.")
     settings = _differing(entries)
     rows = [
         _row(entry, base, protocol, condition, settings[entry])
@@ -174,27 +198,34 @@ def compare(
     )
 
 
-def _row(entry: Entry, base: Entry, protocol: str, condition: str, settings: Row) -> Row:
-    def who(entry: Entry) -> tuple[set[str], bool]:
-        return set(entry.subjects.subject), SCORED_ON_SIMULATED in entry.results.facts[0]["notes"]
-
-    if who(entry) != who(base):
+def _require_pairs(entry: Entry, base: Entry) -> None:
+    facts, both = (entry.facts, base.facts), f"{entry.name} and {base.name}"
+    # A file of embeddings knows nothing of the pictures, so only its labels can be checked.
+    knows_pictures = not any(each.get("is_from_a_file") for each in facts)
+    kinds = {SCORED_ON_SIMULATED in each["notes"] for each in facts}
+    if {*entry.subjects.subject} != {*base.subjects.subject} or (knows_pictures and len(kinds) > 1):
         raise GaitError(
-            f"{entry.name} and {base.name} were scored on different test subjects, so their scores "
-            "cannot be paired. Use the same data, split and score_on."
+            f"{both} were scored on different test subjects, so their scores cannot be paired. Use "
+            "the same data, split and score_on."
         )
-    facts = [each.results.facts[0] for each in (entry, base)]
     # Frames and their GEIs give equal pictures, and one source may be read at two heights.
-    if not any(
-        facts[0].get(key) and facts[0].get(key) == facts[1].get(key)
-        for key in ("digest", "pictures", "source")
-    ):
+    keys = ("digest", "pictures", "source")
+    if knows_pictures and not any(facts[0].get(k) and facts[0][k] == facts[1].get(k) for k in keys):
         raise GaitError(
-            f"{entry.name} and {base.name} were scored on different data: the subjects have the "
-            "same names, but other pictures. Run both on one source."
+            f"{both} were scored on different data: the subjects have the same names, but other "
+            "pictures. Run both on one source."
         )
+
+
+def _row(entry: Entry, base: Entry, protocol: str, condition: str, settings: Row) -> Row:
+    _require_pairs(entry, base)
     ours, theirs = entry.tallies(protocol, condition), base.tallies(protocol, condition)
-    if not ours or not np.allclose(ours[0].possible, theirs[0].possible):
+    # Another tool may keep or drop a few of the shortest walks.
+    slack = 0.02 if any(each.facts.get("is_from_a_file") for each in (entry, base)) else 1e-6
+    if (
+        not ours
+        or abs(ours[0].possible - theirs[0].possible).sum() > slack * theirs[0].possible.sum()
+    ):
         raise GaitError(
             f"{entry.name} and {base.name} were scored on different walks or sets of views under "
             f"{protocol}, so their scores cannot be paired. Choose models with --model."

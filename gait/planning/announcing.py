@@ -10,7 +10,7 @@ from gait.files import write_text
 from gait.planning.run import Run
 from gait.planning.selection import Selection
 from gait.progress import duration, log, size
-from gait.recipes import MODELS
+from gait.recipes import ENCODERS, MODELS
 from gait.runtime.calls import PlannedJob
 from gait.runtime.graph import Graph
 from gait.runtime.hardware import describe_machine
@@ -44,11 +44,21 @@ def announce(
 ) -> None:
     data = "simulated walkers (the demo)" if run.config.is_demo else some(run.sources)
     log.info(f"Running {len(reasons)} job(s) on {data} with {machine.title}, into {run.root}.")
+    for source in run.sources.values():
+        if missing := (listed := source.splitting.partition) and listed.missing(
+            source.survey.subjects
+        ):
+            log.info(f"  {source.name}: {missing}.")
     for name, model in MODELS.items():
         if name in selection.made:
             jobs = [job for job in selection.own_jobs(name, run.repeats) if job in reasons]
             is_long = sum(map(machine.seconds, jobs)) > LONG_RUN_SECONDS
             hint = f" To shorten it: {model.shorten}." if is_long else ""
+            name += (
+                f" on {run.training_set(name).name}"
+                if name in ENCODERS and len(run.sources) > 1
+                else ""
+            )
             log.info(f"  {name}: {_cost(machine, jobs) if jobs else 'finished'}.{hint}")
         elif (
             selection.takes_defaults

@@ -54,8 +54,9 @@ def scoring(source: Source) -> Cost:
     return Cost(2 + source.survey.sequences / 1500, 3e5)
 
 
-def megabytes(run: Run, model: str, source: Source) -> int:
-    """A fixed part, the GEIs, the embeddings of half the walks twice over, and the frames held."""
-    pixels, found = run.height(model) ** 2, source.survey
-    frames = min(found.frames * pixels // 8, MOST_BYTES_HELD)
-    return 6000 + (found.sequences * (pixels + 16_384) + frames) // 1_000_000
+def megabytes(source: Source, height: int, maps: bool = False) -> int:
+    """A fixed part, each walk's GEI and embedding, and the frames held or SMViT's `maps`."""
+    found = source.survey
+    frames = min(found.frames * height**2 // 8, MOST_BYTES_HELD)
+    held = 40_000 * found.frames // len(found.views) if maps else frames
+    return 6000 + (found.sequences * (2 * height**2 + 20_000) + held) // 1_000_000

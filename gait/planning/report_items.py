@@ -9,7 +9,7 @@ from gait.datasets import DATASETS
 from gait.files import digest, file_digest, workflow_folder
 from gait.names import BEFORE
 from gait.planning.run import Run
-from gait.planning.scoring import ScoreFile, closed_scores, has_paper_views, open_scores, scored_on
+from gait.planning.scoring import ScoreFile, closed_scores, has_paper_views, open_scores
 from gait.planning.smvit import Smvit
 from gait.planning.sources import Source
 from gait.recipes import ENCODERS, MODELS, SERIES
@@ -56,9 +56,11 @@ def items_of(run: Run, model: str, repeats: list[str]) -> list[Item]:
         return (
             papers[model](run, [s for s in scores if s.model != BEFORE]) if model in papers else []
         )
-    items = [Item(f"{model}_metrics", scores, "model_tables:metrics")]
+    home = run.sources[scores[0].on]
+    away, scores = scores, [each for each in scores if each.on == home.name]
+    items = [Item(f"{model}_metrics", away, "model_tables:metrics")]
     items += [Item(f"{model}_training", scores, "model_figures:training")]
-    if len(run.training_set(model).survey.views) > 1:
+    if len(home.survey.views) > 1 and home.dataset.benchmark.grid and home.survey.density > 0.4:
         items += [Item(f"{model}_views", scores, "model_tables:probe_views")]
         items += [_cross_view(model, scores, model)] if model in run.variants else []
     return items
@@ -110,12 +112,16 @@ def joint_items(run: Run, shown: dict[str, list[str]]) -> list[Item]:
     scores = [*dict.fromkeys(each for m in models for each in closed_scores(run, m, models[m]))]
     if not scores:
         return []
-    source = (scored_on(run, next(iter(ENCODERS))) or [run.sources[scores[0].on]])[0]
+    places = [each.on for each in scores]
+    source = run.sources[
+        home if (home := run.config.training_set("parts") or "") in places else places[0]
+    ]
     strangers = [each for model in models for each in open_scores(run, model, models[model])]
     here = [each for each in scores if each.on == source.name]
     return [
         Item("leaderboard", scores, "model_tables:leaderboard"),
         Item("leaderboard", here, "model_figures:leaderboard"),
+        *[Item("cross_dataset", scores, "model_tables:cross_dataset")] * (len(here) < len(scores)),
         Item("metrics", here, "model_tables:metrics"),
         Item("cmc", here, "model_figures:cmc"),
         Item("roc", here, "model_figures:roc"),

@@ -6,7 +6,6 @@ from typing import Any
 
 from gait.config.loading import load_config, usual_config, variants_of
 from gait.data.alignment import network_width
-from gait.data.splits import split_subjects
 from gait.data.store import is_store, open_store
 from gait.errors import GaitError, some
 from gait.files import file_digest
@@ -17,7 +16,6 @@ from gait.recipes import ENCODERS
 from gait.recipes.description import Encoder
 from gait.runtime.cache import RESULTS, SET_ASIDE
 from gait.runtime.calls import Given
-from gait.runtime.code import reference
 from gait.runtime.user_code import given_encoder, require_named
 
 # For each kind of file in `init_from`, the trainings that start from it.
@@ -96,9 +94,6 @@ class Run:
             self.config.training_set("parts" if self.recipe(model) else "two_stage") or ""
         ]
 
-    def holds_out(self, source: Source) -> bool:
-        return bool(self._split_rule(source)(source.survey.subjects).test)
-
     def height(self, model: str) -> int:
         """At which a model trains, and is scored."""
         card = self.initial(model if self.recipe(model) else "stage1") and self.initial_card
@@ -150,42 +145,3 @@ class Run:
         """`key=value` for the settings that are not the full budget's."""
         usual = getattr(usual_config(self.config), section)
         return list(getattr(self.config, section).changes_from(usual, section))
-
-    def _split_rule(self, source: Source) -> Any:
-        splits = source.dataset.splits
-        return splits[getattr(self.config.split, source.name, next(iter(splits)))]
-
-    def splitting(self, source: Source, **instead: object) -> dict[str, Any]:
-        """Who trains, who is scored, and which walks are enrolled. A job blanks what it ignores."""
-        gallery = getattr(self.config.split, f"{source.name}_gallery", source.dataset.gallery)
-        rule = reference(self._split_rule(source))
-        return {"rule": rule, "tuning": self.tuning, "gallery": gallery} | instead
-
-    def require_enough(self, source: Source) -> None:
-        """Stop before training if the split or the protocols cannot be made of this data."""
-        walks, names = source.survey.walks, source.survey.walk_names
-        title, gallery = source.dataset.title, {*self.splitting(source)["gallery"]}
-        if unknown := gallery - {*names} - {*source.dataset.gallery}:
-            raise GaitError(
-                f"split.{source.name}_gallery names the walk {some(unknown)}, but the walks are "
-                f"{some(names)}. Put a name such as '01' in quotes."
-            )
-        if gallery and (not gallery & {*names} or gallery >= {*names}):
-            raise GaitError(
-                f"{title} has too few walks: {some(names)}. Scoring needs one of the gallery's "
-                f"({some(sorted(gallery))}), and another as the probe."
-            )
-        try:
-            split = split_subjects(self._split_rule(source), source.survey.subjects)
-        except GaitError as error:
-            hint = f" To train on them all: split='{{{source.name}: all}}'." * (
-                "all" in source.dataset.splits
-            )
-            raise GaitError(f"{source.name}: {error}{hint}") from None
-        for part in ("train", "validation", "test") if split.test else ("train",):
-            if sum(walks[subject] > 1 for subject in getattr(split, part)) < 2:
-                raise GaitError(
-                    f"{title} has too few walks: only {sum(n > 1 for n in walks.values())} of "
-                    f"{len(walks)} subjects have two or more, and the {part} subjects need two "
-                    "such. Check that {walk} in the layout tells a subject's walks apart."
-                )

@@ -28,14 +28,14 @@ def encoder_of(model: str) -> str:
 
 
 def scored_on(run: Run, model: str) -> list[Source]:
-    """Its own data set first. The two-stage paper's models also stand beside all the others."""
-    others = [] if run.recipe(model) else ["casia_b", run.config.training_set("parts")]
-    names = dict.fromkeys([run.training_set(model).name, *others])
-    return [
-        run.sources[name]
-        for name in names
-        if name and name in run.sources and run.holds_out(run.sources[name])
-    ]
+    """Its own data set first, then all others that have what it takes. The demo keeps to a few."""
+    home, is_encoder = run.training_set(model), run.recipe(model)
+    others = [each for each in run.sources.values() if each is not home]
+    if run.config.is_demo:
+        others = [] if is_encoder else [run.sources["casia_b"]]
+    if is_encoder and any(run.settings(each).feeding.count for each in run.variants_of(model)):
+        others = [each for each in others if each.has_frames]
+    return [each for each in (home, *others) if each.is_scored]
 
 
 def closed_scores(run: Run, model: str, repeats: list[str]) -> list[ScoreFile]:
@@ -47,6 +47,9 @@ def closed_scores(run: Run, model: str, repeats: list[str]) -> list[ScoreFile]:
         places = [each.name for each in scored_on(run, model)]
     files = [ScoreFile(BEFORE, on, "") for on in places[:1] if run.initial(model)]
     files += [ScoreFile(name, on, repeat) for name in series for on in places for repeat in repeats]
+    if model == "two_stage":  # this control only fuses views
+        unfused = [name for name in places if not run.sources[name].dataset.benchmark.fuses_views]
+        files = [each for each in files if each.model != "stage1_mean" or each.on not in unfused]
     return [ScoreFile("pixels", on, "") for on in places] + files
 
 
@@ -66,11 +69,12 @@ def has_paper_views(source: Source) -> bool:
 
 def protocols(run: Run, model: str, source: Source) -> dict[str, Any]:
     """Stage 2 and its controls get every pair and triple of the data set that it trained on."""
-    at_home = source is run.training_set("two_stage")
+    at_home = source.name == run.config.training_set("two_stage")
     in_paper = model in (*ON_STAGE1, "pixels")
     all_sets = in_paper and at_home and len(source.survey.views) <= MOST_VIEWS_FOR_ALL_SETS
     chosen = {
-        "splitting": run.splitting(source),
+        "splitting": source.splitting,
+        "benchmark": source.dataset.benchmark,
         "fusion": "none" if model == "stage1" else "all" if all_sets else "spread",
         "paper_tables": in_paper and has_paper_views(source),
         "source": source.content,

@@ -17,6 +17,7 @@ from gait.runtime.calls import PlannedJob
 from gait.runtime.graph import Graph
 from gait.runtime.machine import Machine
 from gait.runtime.records import record_path
+from gait.stages.splitting import require_enough
 
 LONGEST_DEFAULT_ON_A_CPU = 2 * 3600
 _SEED = r"(-seed\d+)?"
@@ -59,13 +60,13 @@ class Selection:
         run = self._run
         if model == "smvit":
             return Smvit(run).lacks
-        if not run.config.training_set("parts"):
+        if not run.config.training_set("parts" if model in ENCODERS else "two_stage"):
             return "needs a data set to train on"
         source, encoder = run.training_set(model), ENCODERS.get(model)
         named = run.encoder if only_to_show else run.config.encoder
         if encoder and not (encoder.networks or named):
             return "needs encoder=FILE.py:CLASS"
-        if not (encoder or run.holds_out(source)):
+        if not encoder and getattr(run.config.split, source.name, "") == "all":
             return f"needs validation subjects, and split.{source.name} leaves none"
         takes_frames = encoder and any(
             run.settings(v).feeding.count for v in run.variants_of(model)
@@ -79,12 +80,11 @@ class Selection:
     def require(self, model: str, target: str) -> None:
         if reason := self.lacks(model):
             raise GaitError(f"{target} {reason}.")
-        for source in (
-            []
-            if model == "smvit"
-            else [self._run.training_set(model), *scored_on(self._run, model)]
-        ):
-            self._run.require_enough(source)
+        if model != "smvit":
+            home = self._run.training_set(model)
+            require_enough(home.splitting, home.dataset, home.survey, trains=True)
+            for source in scored_on(self._run, model):
+                require_enough(source.splitting, source.dataset, source.survey, trains=False)
 
     def own_jobs(self, model: str, repeats: list[str]) -> list[PlannedJob]:
         """Those that only this model needs."""
@@ -104,6 +104,7 @@ class Selection:
         if model not in (*ENCODERS, "smvit") and not run.training_set(model).dataset.in_papers:
             title = run.training_set(model).dataset.title
             return f"runs on {title} on request: name the target {model}"
+        self.require(model, model)
         seconds = sum(map(self._machine.seconds, self.own_jobs(model, [""])))
         if self._machine.has_gpus or seconds <= LONGEST_DEFAULT_ON_A_CPU:
             return ""

@@ -52,7 +52,7 @@ class Smvit:
     def sampling(self, origin: str) -> dict[str, Any]:
         if origin == "casia_c":
             return {"split": None, "frames_per_walk": self.settings.frames_per_walk}
-        tuning = self._run.splitting(self.source, gallery=()) if self._run.tuning else None
+        tuning = self.source.splitting.of_subjects_alone() if self._run.tuning else None
         return {"split": origin, "frames_per_walk": self.settings.frames_per_walk, "tuning": tuning}
 
     def inward(self, view: str) -> str:

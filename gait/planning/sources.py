@@ -19,6 +19,7 @@ from gait.processes import usable_cores
 from gait.runtime.cache import RESULTS
 from gait.runtime.calls import Given
 from gait.runtime.code import code_digests
+from gait.stages.splitting import Splitting, splitting_for
 
 _MEMORY = "data/sources.json"
 
@@ -31,6 +32,7 @@ class Source:
     layout: Layout
     height: int
     keeps_frames: bool
+    splitting: Splitting
     survey: Survey
     path: Path | None = None
     listing: str = ""
@@ -43,6 +45,11 @@ class Source:
     @property
     def has_frames(self) -> bool:
         return self.keeps_frames and self.survey.frames > 0
+
+    @property
+    def is_scored(self) -> bool:
+        """Unless everyone trains, or nobody validates while tuning."""
+        return bool(self.splitting.partition or self.splitting.among(self.survey.subjects).scored)
 
     @property
     def given(self) -> Given | None:
@@ -83,7 +90,9 @@ def find_sources(config: Config, root: Path, rescan: bool) -> dict[str, Source]:
             )
         except (GaitError, OSError) as error:
             raise GaitError(f"{name}: {error}") from None
-        sources[name] = Source(dataset, layout, height, keeps_frames, **found)
+        sources[name] = Source(
+            dataset, layout, height, keeps_frames, splitting_for(config, dataset), **found
+        )
     return sources
 
 
@@ -111,7 +120,7 @@ def _read(path: Path, layout: Layout, root: Path, rescan: bool) -> dict[str, Any
             return known | {"path": path, "survey": Survey(**known["survey"])}
     found = survey(path, layout, usable_cores())
     # An archive's name counts only if the layout takes a label from it, which the survey shows.
-    content = digest([content_digest(path, usable_cores()), asdict(found)])
+    content = digest([content_digest(path, usable_cores(), layout.ignores), asdict(found)])
     return {"path": path, "survey": found, "listing": listing, "content": content}
 
 

@@ -4,13 +4,13 @@ from matplotlib.ticker import MaxNLocator
 
 from gait.names import BEFORE
 from gait.reporting.drawing import QUOTED_COLOUR, Drawing, colours, heat_map, legend, panels
-from gait.reporting.model_tables import PROTOCOL_TITLES, quoted_models
-from gait.reporting.results import Results, conditions_in, models_in, views_in, where
+from gait.reporting.model_tables import NO_GRID, PROTOCOL_TITLES, quoted_models
+from gait.reporting.results import Results, drawn_conditions, models_in, views_in, where
 
 
 def leaderboard(results: Results) -> Drawing:
     scores = where(results.scored, protocol=results.protocol, metric="rank1", probe_views="mean")
-    models, theirs, conditions = models_in(scores), quoted_models(results), conditions_in(scores)
+    models, theirs, conditions = models_in(scores), quoted_models(results), drawn_conditions(scores)
     figure, grid = panels(len(conditions), size=(3.6, 0.32 * (len(models) + len(theirs)) + 0.4))
     for axes, condition in zip(grid, conditions, strict=True):
         for row, model in enumerate(models):
@@ -45,9 +45,10 @@ def cross_view(results: Results, model: str) -> Drawing:
     scores = where(
         results.scored, model=model, metric="rank1", views=1, protocol=(*PROTOCOL_TITLES,)
     )
-    views, conditions = views_in(scores), conditions_in(scores)
-    figure, grid = panels(len(conditions), size=(4.2, 4.2))
-    for axes, condition in zip(grid, conditions, strict=True):
+    scores = scores[scores.probe_views != "mean"]
+    views, conditions = views_in(scores), drawn_conditions(scores)
+    figure, grid = panels(max(len(conditions), 1), size=(4.2, 4.2))
+    for axes, condition in zip(grid, conditions, strict=False):
         cells = where(scores, condition=condition).pivot_table(
             "value", "probe_views", "gallery_views"
         )
@@ -57,13 +58,15 @@ def cross_view(results: Results, model: str) -> Drawing:
     caption = (
         "Rank-1 in percent for each probe view against each gallery view. The diagonal is the "
         "same-view score."
+        if conditions
+        else NO_GRID
     )
     return Drawing(figure, f"{results.title(model)} across views", caption, results)
 
 
 def view_count(results: Results) -> Drawing:
     scores = where(results.scored, protocol="view_count", metric="rank1")
-    conditions = conditions_in(scores)
+    conditions = drawn_conditions(scores)
     figure, grid = panels(max(len(conditions), 1))
     for axes, condition in zip(grid, conditions, strict=False):
         for model, colour in colours(models_in(scores)).items():
@@ -112,7 +115,7 @@ def training(results: Results) -> Drawing:
 
 def _curves(results: Results, curve: str, title: str, caption: str, **axis: str) -> Drawing:
     curves = where(results.curves, curve=curve, protocol=results.protocol)
-    conditions = conditions_in(curves)
+    conditions = drawn_conditions(curves)
     figure, grid = panels(max(len(conditions), 1))
     for axes, condition in zip(grid, conditions, strict=False):
         for model, colour in colours(models_in(curves)).items():

@@ -14,7 +14,6 @@ from gait.files import Stamp, stamp
 from gait.names import (
     BEFORE,
     SCORED_ON_SIMULATED,
-    TRAINED_ON_SIMULATED,
     UNKNOWN_SUBJECTS,
     natural_key,
     without_variant,
@@ -56,6 +55,8 @@ class Results:
 
     def title(self, model: str, with_varied: bool = True) -> str:
         facts = next(iter(self.facts_of(model)), {})
+        if facts.get("is_from_a_file"):
+            return model
         user_class = model != BEFORE and facts.get("user_class")
         title = f"{user_class} (yours)" if user_class else SERIES[without_variant(model)].title
         varied = (facts.get("varied") or {}).items() if with_varied else ()
@@ -72,8 +73,9 @@ class Results:
 
     @property
     def protocol(self) -> str:
-        """The harder of the standard protocols that the data allows."""
-        return "cross_view" if (self.scores.protocol == "cross_view").any() else "same_view"
+        """The one that leads: the grid across views, or else what the data allows."""
+        found = {*self.scores.protocol}
+        return next((each for each in ("cross_view", "same_view") if each in found), "retrieval")
 
     @property
     def is_standard(self) -> bool:
@@ -120,10 +122,7 @@ class Results:
                 for f in self.facts
             ),
             "reduced or altered training": any(
-                {*f["notes"]}
-                - {SCORED_ON_SIMULATED, TRAINED_ON_SIMULATED, UNKNOWN_SUBJECTS, f["split_note"]}
-                for f in self.facts
-                if not f.get("user_class")
+                f.get("changes") for f in self.facts if not f.get("user_class")
             ),
         }
         return ", ".join(mark for mark, applies in marks.items() if applies)
@@ -135,7 +134,7 @@ class Results:
 
 
 def _is_a_papers(facts: dict[str, Any]) -> bool:
-    return without_variant(facts["model"]) not in ("pixels", BEFORE, *ENCODERS)
+    return without_variant(facts["model"]) in SERIES.keys() - {"pixels", BEFORE, *ENCODERS}
 
 
 def title_of(dataset: str) -> str:
@@ -171,6 +170,14 @@ def models_in(table: pd.DataFrame) -> list[str]:
 
 def conditions_in(table: pd.DataFrame) -> list[str]:
     return in_order(list(table.condition.unique()))
+
+
+def drawn_conditions(table: pd.DataFrame) -> list[str]:
+    """As many as fit side by side: the overall one alone, if there are more."""
+    conditions = conditions_in(table)
+    return (
+        conditions if len(conditions) <= 5 else ["all"] if "all" in conditions else conditions[:5]
+    )
 
 
 def views_in(table: pd.DataFrame, column: str = "probe_views") -> list[str]:

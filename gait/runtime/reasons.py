@@ -11,6 +11,8 @@ from gait.runtime.records import Record
 
 _IN_THE_CONFIG = {
     "splitting.rule": "split",
+    "splitting.partition.test": "the test subjects",
+    "splitting.partition.train": "the training subjects",
     "splitting.gallery": "the gallery's walks",
     "splitting.tuning": "score_on=validation",
     "sampling.tuning.tuning": "score_on=validation",

@@ -13,7 +13,8 @@ from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks
 from gait.stages.embedding_file import Embeddings, measure_of, write_embeddings
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting, seen_subjects
+from gait.stages.splitting import Splitting
+from gait.stages.subjects import seen_subjects
 from gait.training import direction
 from gait.training.device import choose_compute
 from gait.training.inference import for_inference, infer, require_spread
@@ -37,9 +38,13 @@ def embed_store(
     if splitting:
         split = splitting.of(data)
         unseen = {*split.validation} - seen_subjects(card, data, count_selection=False)
-        index = data.of_subjects((*unseen, *split.scored))
+        index = data.of_subjects(
+            (*unseen, *split.scored) if card.lineage[-1].dataset == data.dataset else split.scored
+        )
     rows = index.index.to_numpy()
-    write_embeddings(embeddings, embed_rows(networks["encoder"], card, data, rows, any_direction))
+    embedded = embed_rows(networks["encoder"], card, data, rows, any_direction)
+    require_spread(embedded.values[:: len(rows) // 1000 + 1])
+    write_embeddings(embeddings, embedded)
 
 
 def embed_rows(
@@ -53,7 +58,6 @@ def embed_rows(
         direction.face_left(values, mirrored, direction.leftward(encode, card, compute))
     else:
         values = infer(encode, inputs, np.arange(len(rows)))
-    require_spread(values[:: len(values) // 1000 + 1])
     return Embeddings(rows, values, card, mirrored)
 
 

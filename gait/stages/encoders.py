@@ -15,7 +15,8 @@ from gait.models.card import Card, Network
 from gait.models.embedder import Embedder, split_output
 from gait.models.model_file import build, load_networks, save_networks
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting, lineage, require_unseen
+from gait.stages.splitting import Splitting
+from gait.stages.subjects import lineage, require_unseen
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
 from gait.training.direction import mirror_some

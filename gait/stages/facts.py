@@ -35,7 +35,6 @@ def score_facts(
         "split_note": split_note,
         "simulated": simulated,
         "notes": notes,
-        "note": "; ".join(notes),
     }
     if card is None:
         return facts
@@ -47,6 +46,7 @@ def score_facts(
         "parameters": card.parameters,
         "training_seconds": card.training_seconds,
         "devices": card.devices,
+        "changes": card.changes,
         "distance": card.distance,
         "settings": card.settings.get(card.model, card.settings),
         "made_with": card.made_with,

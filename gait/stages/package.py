@@ -14,7 +14,8 @@ from gait.stages.embed import fusers
 from gait.stages.embedding_file import measure_of, read_embeddings
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting, require_unseen, seen_subjects
+from gait.stages.splitting import Splitting
+from gait.stages.subjects import require_unseen, seen_subjects
 
 # Every walk is compared with every other, and more people than this add little.
 MOST_PEOPLE = 400

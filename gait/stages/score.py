@@ -7,8 +7,9 @@ from gait.data.alignment import mirrored
 from gait.data.splits import Split
 from gait.data.store import Store, open_store
 from gait.evaluation import suites
+from gait.evaluation.benchmark import Benchmark
 from gait.evaluation.comparers import Comparer, by_pixels
-from gait.evaluation.protocols import describe_gallery, same_condition_probe_sets
+from gait.evaluation.protocols import same_condition_probe_sets
 from gait.evaluation.score_set import ScoreSet
 from gait.evaluation.suites import Fusion
 from gait.models.card import Card
@@ -17,7 +18,8 @@ from gait.stages.embed import comparer
 from gait.stages.embedding_file import read_embeddings
 from gait.stages.facts import score_facts
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting, require_unseen, seen_subjects
+from gait.stages.splitting import Splitting
+from gait.stages.subjects import require_unseen, seen_subjects
 
 
 def score_model(
@@ -29,6 +31,7 @@ def score_model(
     scores: Path,
     model: str,
     splitting: Splitting,
+    benchmark: Benchmark,
     single: bool,
     fusion: Fusion,
     paper_tables: bool,
@@ -49,7 +52,7 @@ def score_model(
     score_set = ScoreSet(
         facts=score_facts(model, card, data, split.scored_name, split.scored, split.note)
     )
-    _score(score_set, data, splitting, compare, single, fusion)
+    _score(score_set, data, splitting, benchmark, compare, single, fusion)
     if network and fusion == "all" and not split.tuning:
         suites.score_triples_for_selection(
             score_set, splitting.probe_sets(data, split.validation), views, compare
@@ -71,6 +74,7 @@ def score_pixels(
     store: Path,
     scores: Path,
     splitting: Splitting,
+    benchmark: Benchmark,
     fusion: Fusion,
     paper_tables: bool,
     source: str,
@@ -84,7 +88,7 @@ def score_pixels(
     score_set = ScoreSet(
         facts=score_facts("pixels", None, data, split.scored_name, split.scored, split.note)
     )
-    _score(score_set, data, splitting, compare, True, fusion)
+    _score(score_set, data, splitting, benchmark, compare, True, fusion)
     if paper_tables:
         _score_same_condition(score_set, data, split, compare, everyone, True, True)
     score_set.facts["source"] = source
@@ -95,19 +99,18 @@ def _score(
     score_set: ScoreSet,
     data: Store,
     splitting: Splitting,
+    benchmark: Benchmark,
     compare: Comparer,
     single: bool,
     fusion: Fusion,
 ) -> None:
-    probe_sets, views = (
-        splitting.probe_sets(data, splitting.of(data).scored),
-        tuple(data.labels("view")),
+    index, partition = data.of_subjects(splitting.of(data).scored), splitting.partition
+    listed = (
+        (partition.probes, partition.gallery) if partition and not splitting.tuning else ((), ())
     )
-    scored = data.of_subjects(splitting.of(data).scored)
-    score_set.facts["gallery"] = describe_gallery(scored, splitting.gallery)
-    if single:
-        suites.score_single_views(score_set, probe_sets, views, compare)
-    suites.score_fused_views(score_set, probe_sets, views, compare, fusion)
+    suites.score_benchmark(
+        score_set, index, compare, benchmark, splitting.gallery, listed, single, fusion
+    )
 
 
 def _score_same_condition(

@@ -3,7 +3,7 @@
 from gait.config.settings import FrameSplit, Section
 from gait.data.frame_splits import Frames, split_frames
 from gait.data.store import Store
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 
 
 class Sampling(Section):

@@ -38,7 +38,7 @@ def _score_set(model: str, card: Card | None, data: Store, sampling: Sampling) -
     facts = score_facts(model, card, data, "held_out", subjects, note)
     if card is None and sampling.frames_per_walk != "all":
         facts["notes"].append(f"smvit.frames_per_walk={sampling.frames_per_walk}")
-        facts["note"] = "; ".join(facts["notes"])
+        facts["changes"] = facts["notes"][-1:]
     return ScoreSet(facts=facts)
 
 

@@ -15,7 +15,8 @@ from gait.models.cnn import GaitCnn
 from gait.models.embedder import Embedder
 from gait.models.model_file import load_networks, save_networks
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting, lineage
+from gait.stages.splitting import Splitting
+from gait.stages.subjects import lineage
 from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
 from gait.training.device import Compute, choose_compute
 from gait.training.direction import mirror_some

@@ -15,7 +15,7 @@ from gait.models.model_file import load_networks, save_networks
 from gait.models.re_embedder import ReEmbedder
 from gait.stages.embedding_file import read_embeddings
 from gait.stages.job import Job
-from gait.stages.subjects import Splitting
+from gait.stages.splitting import Splitting
 from gait.stages.triplet_steps import MOST_WALKS_A_SUBJECT, Validator, finish_step, step_schedule
 from gait.training.device import DeviceArray, choose_compute
 from gait.training.inference import infer

@@ -1,51 +1,14 @@
-"""Who takes part in a job, and the record of whom a model has seen."""
+"""The record of whom a model has seen."""
 
-import pkgutil
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import lru_cache
 
-from gait.config.settings import Section
-from gait.data.splits import LEAST_IN_A_PART, Split, split_subjects
+from gait.data.splits import Split
 from gait.data.store import Store
 from gait.datasets import LAYOUTS
 from gait.errors import GaitError, some
-from gait.evaluation.protocols import ProbeSet, standard_probe_sets
 from gait.models.card import Card, Lineage
-
-
-class Splitting(Section):
-    """`rule` names one of a data set's splits, and `gallery` the walks that it enrols."""
-
-    rule: str
-    tuning: bool = False
-    gallery: tuple[str, ...] = ()
-
-    def of(self, store: Store) -> Split:
-        rule = pkgutil.resolve_name(self.rule)
-        return _without_copies(split_subjects(rule, store.labels("subject"), self.tuning), store)
-
-    def probe_sets(self, store: Store, subjects: tuple[str, ...]) -> list[ProbeSet]:
-        return standard_probe_sets(store.of_subjects(subjects), self.gallery)
-
-
-def _without_copies(split: Split, store: Store) -> Split:
-    """Whoever has a walk of a training subject is that subject, whatever their name."""
-    index = store.index[store.index.fingerprint.duplicated(keep=False)]
-    known = index.subject.isin(split.train + (() if split.tuning else split.validation))
-    copying = {*index.subject[index.fingerprint.isin(index.fingerprint[known])]}
-    if not (copies := [subject for subject in split.scored if subject in copying]):
-        return split
-    kept = tuple(subject for subject in split.scored if subject not in copying)
-    if len(kept) < LEAST_IN_A_PART:
-        raise GaitError(
-            f"The {split.scored_name} subjects {some(copies, 6)} have walks that copy a training "
-            "subject's, which leaves too few to score. `gait inspect` lists identical walks."
-        )
-    note = f"without {some(copies, 6)}, whose walks copy a training subject's"
-    split = replace(split, note="; ".join(filter(None, [split.note, note])))
-    return replace(split, validation=kept) if split.tuning else replace(split, test=kept)
 
 
 @lru_cache(maxsize=4)

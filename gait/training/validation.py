@@ -31,10 +31,11 @@ class Validation:
     def rank1(self, embeddings: np.ndarray, parts: int | None) -> float:
         """Across views where there are several. `parts` is None under the cosine."""
         measure = cosine if parts is None else Euclidean.fitting(embeddings, parts)
+        has_views = np.bincount(self.views).max() < 0.6 * len(self.views)
         is_own_walk = (self.subjects[:, None] == self.subjects) & (
             self.walks[:, None] == self.walks
         )
-        is_own_view = (self.views[:, None] == self.views) & self.views.any()
+        is_own_view = (self.views[:, None] == self.views) & has_views
         scores = np.where(
             is_own_walk | is_own_view, -np.inf, measure(embeddings, embeddings)(slice(None))
         )
