@@ -7,7 +7,11 @@ import pandas as pd
 
 from benchmarks.measuring import Measurement, command, seconds
 from gait.data.simulator import PARTITION_FILE, simulate
-from gait.datasets import DATASETS
+from gait.datasets.gait3d import GAIT3D
+from gait.evaluation.comparers import by_embedding
+from gait.evaluation.matching import Euclidean, cosine, unit_length
+from gait.evaluation.score_set import ScoreSet
+from gait.evaluation.suites import score_benchmark
 from gait.experiments.score import score_file
 from gait.processes import usable_cores
 
@@ -40,10 +44,20 @@ def _scoring(folder):
     pd.Series(lists).to_json(folder / "lists.json")
     flat = values.reshape(len(walks), -1)
     bare = min(seconds(np.matmul, flat[:1000], flat[1000:].T) for _ in range(3))
-    for distance in ("cosine", "euclidean"):
-        given = folder / "embeddings.npz", DATASETS["gait3d"], folder / "lists.json", distance
-        taken = min(seconds(score_file, *given) for _ in range(3))
-        yield Measurement(f"Scoring Gait3D from its file, {distance}", taken, "s", bare)
+    index, listed = pd.DataFrame(labels).assign(condition="all"), (lists["PROBE_SET"], ())
+
+    def score(values, measure):
+        compare = by_embedding(lambda rows: values[rows[:, 0]], 1, None, measure)
+        score_benchmark(ScoreSet(), index, compare, GAIT3D.benchmark, listed=listed)
+
+    ways = {"cosine": (unit_length(flat), cosine), "euclidean": (flat, Euclidean.fitting(flat, 16))}
+    for distance, way in ways.items():
+        taken = min(seconds(score, *way) for _ in range(3))
+        yield Measurement(f"Scoring Gait3D, {distance}", taken, "s", bare)
+        given = folder / "embeddings.npz", GAIT3D, folder / "lists.json", distance
+        yield Measurement(
+            "  with reading and checking a file", seconds(score_file, *given), "s", bare
+        )
 
 
 def run(folder):

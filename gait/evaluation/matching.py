@@ -9,6 +9,7 @@ import numpy as np
 # Equal embeddings can differ in the last bits of a matrix product, and must still tie.
 TIE = 1e-6
 PAIRS_A_BLOCK = 2**21
+ROWS_IN_THE_CACHE = 16
 BINS = 2**16
 # The bins reach a little past 1, as a rounded cosine can.
 _REACH = 1 + 2**-13
@@ -63,28 +64,31 @@ class Euclidean:
         return cls(parts, float(np.sqrt(2 * sample.var(0).sum() / parts)) or 1.0)
 
     def __call__(self, probes: np.ndarray, gallery: np.ndarray) -> Similarity:
-        centre = gallery.mean(0)  # or rounding would swamp small distances
+        # Near the embeddings, or rounding would swamp small distances.
+        centre = gallery[:: len(gallery) // 64 + 1].mean(0).reshape(self.parts, 1, -1)
 
-        def extended(walks: np.ndarray, is_gallery: bool) -> np.ndarray:
-            """[part, walk, size + 2], such that the two sides' product is the squared distance."""
-            result = np.ones((self.parts, len(walks), walks.shape[1] // self.parts + 2), np.float32)
-            values = result[..., 2:]
-            by_part = (walks - centre).reshape(len(walks), self.parts, -1).swapaxes(0, 1)
-            np.divide(by_part, self.usual * self.parts, out=values)
-            result[..., int(is_gallery)] = np.einsum("pws,pws->pw", values, values)
-            if is_gallery:
-                values *= -2
+        def extended(walks: np.ndarray, squares_at: int) -> np.ndarray:
+            """[part, walk, 2 + size]: the squared length and a one, then the centred values."""
+            result = np.empty((self.parts, len(walks), 2 + centre.shape[2]), np.float32)
+            by_part = walks.reshape(len(walks), self.parts, -1).swapaxes(0, 1)
+            for part, values, middle in zip(result, by_part, centre, strict=True):
+                centred = np.subtract(values, middle, out=part[:, 2:])
+                part[:, squares_at], part[:, 1 - squares_at] = np.vecdot(centred, centred), 1
             return result
 
-        enrolled = extended(gallery, True)
+        enrolled = extended(gallery, 1)
 
         def similarity(block: slice) -> np.ndarray:
-            searched = extended(probes[block], False)
-            total, squares = np.zeros((2, searched.shape[1], len(gallery)), np.float32)
+            searched = extended(probes[block], 0)
+            searched[..., 2:] *= -2  # so that the two sides' product is the squared distance
+            total = np.zeros((searched.shape[1], len(gallery)), np.float32)
+            squares = np.empty_like(total)
             for left, right in zip(searched, enrolled, strict=True):
                 np.matmul(left, right.T, out=squares)
-                total += np.sqrt(np.abs(squares, out=squares), out=squares)
-            return 2 / (1 + np.square(total, out=total)) - 1
+                for start in range(0, len(total), ROWS_IN_THE_CACHE):
+                    some = squares[start : start + ROWS_IN_THE_CACHE]
+                    total[start : start + len(some)] += np.sqrt(np.abs(some, out=some), out=some)
+            return 2 / (1 + np.square(total / np.float32(self.usual * self.parts))) - 1
 
         return similarity
 
@@ -129,7 +133,7 @@ def match(
     rival_score, rival = np.zeros(len(probes), np.float32), np.zeros(len(probes), np.intp)
     counted = np.empty(len(probes), np.int32)
     impostors = np.zeros(BINS * thorough, np.int64)
-    size = max(128, PAIRS_A_BLOCK // len(gallery))
+    size = max(512, PAIRS_A_BLOCK // len(gallery))
     for start in range(0, len(probes), size):
         block = slice(start, start + size)
         scores = similarity(block)

@@ -101,9 +101,8 @@ def score_file(
         values = values.reshape(len(values), -1)
         measure = Euclidean.fitting(values, parts)
     else:
-        values = unit_length(
-            unit_length(values.reshape(len(values) * parts, -1)).reshape(len(values), -1)
-        )
+        values = unit_length(values.reshape(len(values) * parts, -1)).reshape(len(values), -1)
+        values *= parts**-0.5
 
     notes = [*map(str, np.ravel(arrays.get("notes", []))), MADE_ELSEWHERE, *[note] * bool(note)]
     score_set = ScoreSet(

@@ -87,10 +87,10 @@ class GaitPart(nn.Module):
         )
         for layer in self.backbone:
             if isinstance(layer, nn.Conv2d):
-                nn.init.xavier_uniform_(layer.weight)
+                nn.init.kaiming_normal_(layer.weight)
         hidden = max(1, third // SQUEEZE)
         self.motions = nn.ModuleList(MicroMotion(parts, third, hidden, window) for window in (3, 5))
-        self.part_weights = nn.Parameter(nn.init.xavier_uniform_(torch.empty(parts, third, size)))
+        self.part_weights = nn.Parameter(torch.randn(parts, third, size) / (third * size) ** 0.5)
 
     def forward(self, walks: Tensor) -> Tensor:
         def parts_of(some: Tensor) -> Tensor:

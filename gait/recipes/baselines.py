@@ -96,7 +96,10 @@ GAITPART = Encoder(
     series={"gaitpart": Series("GaitPart", "#F0E442")},
     networks={"gaitpart": "gait.models.gaitpart:GaitPart"},
     sections={"gaitpart": GaitPart},
-    budgets={"quick": {"gaitpart": _QUICK | {"batches": 2000}}, "demo": {"gaitpart": _DEMO}},
+    budgets={
+        "quick": {"gaitpart": _QUICK | {"batches": 2000, "learning_rate": 2e-3}},
+        "demo": {"gaitpart": _DEMO},
+    },
     arguments=_arguments,
     seconds_a_sample=lambda settings: settings.frames * (settings.channels / 32) ** 1.6 / 350,
     on_request=True,
