@@ -66,12 +66,12 @@ stage2:
 
 # SMViT (Yang, Yun, Li and Cheng).
 smvit:
-  views: # by default all; 90 is always trained
-  splits: [frame_split, walk_split]
+  views: # all, but for the quick budget; 90 is always trained
+  splits: # by default [frame_split, walk_split]
   variants: [base, t]
   ablation: false # true also trains T without the view factor
   class_weights: unit # or balanced
-  learning_rate: 1.0e-3
+  learning_rate:
   frames_per_walk: # a number, or all
   epochs:
   pretrain_epochs:

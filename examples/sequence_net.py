@@ -24,7 +24,10 @@ class SequenceNet(nn.Module):
             layer(2 * channels, features, 3, (1, 2)),
         )
         self.motion = nn.Conv1d(features, features, 3, padding=1)
-        self.head = nn.Conv1d(self.parts * features, self.parts * 64, 1, groups=self.parts)
+        self.head = nn.Sequential(
+            nn.Conv1d(self.parts * features, self.parts * 64, 1, groups=self.parts, bias=False),
+            nn.BatchNorm1d(self.parts * 64),
+        )
 
     def forward(self, walks: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         batch, frames = walks.shape[:2]

@@ -40,7 +40,10 @@ SlurmdParameters=config_overrides
 GresTypes=gpu
 NodeName=$node NodeAddr=127.0.0.1 CPUs=8 RealMemory=32000 Gres=gpu:1
 PartitionName=main Nodes=ALL Default=YES State=UP
+PartitionName=cpu Nodes=ALL State=UP
+PartitionName=gpu Nodes=ALL State=UP
 CONF
+echo "partitions: {gpu: {max_gpu: 1}, cpu: {max_gpu: 0}}" >partitions.yaml
 echo "Name=gpu File=/dev/null" >gres.conf
 
 # The executor plugin clears SLURM_* variables, so each command is told of this cluster anew.
@@ -68,6 +71,7 @@ done
 gait simulate walkers --subjects 10 --frames 6
 run() {
   timeout 900 gait run --slurm parts_gei --seconds-between-status-checks 2 "$@" \
+    --slurm-partition-config partitions.yaml \
     --config own=walkers layout='{subject}/{view}_{walk}/*.png' parts_gei='{batches: 20, channels: 8}' \
     2>&1 | tee run.log
 }
@@ -75,6 +79,8 @@ if run; then
   echo "A job that was given a GPU trained without one." && exit 1
 fi
 grep -q 'it was given a GPU' results/main/logs/train/parts_gei.log
+partitions=$(squeue --noheader --states all --format '%P %b' | sed 's/ .*gpu.*/+gpu/; s/ .*//' | sort -u | xargs)
+[ "$partitions" = "cpu gpu+gpu" ] || { echo "Jobs went to the partitions $partitions." && exit 1; }
 run --resources gpu=0
 
 test -s results/main/models/parts_gei.safetensors

@@ -42,7 +42,7 @@ def test_values_as_people_type_them():
 
 def test_the_users_values_beat_the_budgets_and_the_demo_never_reaches_real_data():
     quick = load_config({"casia_b": "b", "budget": "quick", "smvit": {"epochs": 9}})
-    assert (quick.smvit.epochs, quick.smvit.frames_per_walk) == (9, 3)
+    assert (quick.smvit.epochs, quick.smvit.frames_per_walk) == (9, 30)
     assert load_config({"casia_b": "b"}) == Config(casia_b="b")
     assert load_config({}).stage1.epochs < Config().stage1.epochs
 

@@ -18,7 +18,17 @@ SMVIT = Model(
     },
     sections={"smvit": Smvit},
     budgets={
-        "quick": {"smvit": {"frames_per_walk": 3, "epochs": 6, "batch_size": 64}},
+        "quick": {
+            "smvit": {
+                "views": (72, 90),
+                "splits": "frame_split",
+                "frames_per_walk": 30,
+                "epochs": 4,
+                "pretrain_epochs": 2,
+                "batch_size": 64,
+                "learning_rate": 2e-3,
+            }
+        },
         "demo": {
             "smvit": {"frames_per_walk": 1, "epochs": 3, "pretrain_epochs": 5, "batch_size": 32}
         },

@@ -37,5 +37,5 @@ USER_ENCODER = Encoder(
     sections={"encoder_training": UserTraining},
     budgets={},
     arguments=_arguments,
-    seconds_a_sample=lambda settings: max(settings.feeding.count, 1) / 800,
+    seconds_a_sample=lambda settings: settings.feeding.count / 3000 or 1 / 800,
 )
