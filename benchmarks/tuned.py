@@ -98,7 +98,7 @@ def train_baseline(store, name, changes):
         settings=settings,
         further={},
         feeding=settings.feeding,
-        splitting=Splitting(rule="gait.datasets.own:everyone_trains"),
+        splitting=Splitting(rule="gait.data.splits:everyone_trains"),
         seed=0,
         precision="auto",
         changes=[],

@@ -17,7 +17,7 @@ with plain_errors():
     CHAINS, smvit = chains(plan), Smvit(plan)
     OWN_STORES = [name for name, source in plan.sources.items() if plan.is_own_store(source)]
 FIRST_SPLIT = smvit.settings.splits[0]
-NOT_REPORTED = ("init_from", "encoder", "ignore_code_changes", "keep_checkpoints")
+NOT_REPORTED = ("init_from", "encoder", "partitions", "ignore_code_changes", "keep_checkpoints")
 VARIANTS = [*map(re.escape, plan.variants)]
 STEP = RUN / "checkpoints/{chain}{repeat}/{step}.safetensors"
 step_checkpoint = str if plan.config.keep_checkpoints else temp

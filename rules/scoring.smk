@@ -19,6 +19,7 @@ rule embed_store:
             "embed:embed_store",
             uses=networks_of(w.model),
             encoder=plan.user_code(w.model),
+            as_trained=w.model != BEFORE,
             any_direction=DATASETS[w.dataset].any_direction,
             splitting=(
                 None
@@ -87,7 +88,7 @@ rule package_model:
         checkpoint=lambda w: checkpoint_of(scoring.encoder_of(w.model), w.repeat),
         embeddings=lambda w: (
             embeddings_of(w.model, plan.training_set(w.model), w.repeat)
-            if plan.training_set(w.model).is_scored
+            if plan.training_set(w.model).splitting.scores_anyone
             else []
         ),
         re_embedder=re_embedder_of,

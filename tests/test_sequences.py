@@ -161,7 +161,7 @@ def test_your_network_trains_on_its_loss_and_is_tested_on_whole_walks(store, tmp
         settings=EncoderTraining(batches=20, batch_size=8, learning_rate=0.1, distance="euclidean"),
         further={},
         feeding=Feeding(inputs="frames", count=12),
-        splitting=Splitting(rule="gait.datasets.own:everyone_trains"),
+        splitting=Splitting(rule="gait.data.splits:everyone_trains"),
         seed=0,
         precision="fp32",
         changes=[],

@@ -12,8 +12,8 @@ from gait.datasets import DATASETS
 from gait.errors import GaitError
 from gait.recipes.user import USER_ENCODER
 
-TEXT_KEYS = ("run", "init_from", *DATASETS)
-LABEL_KEY = "split.own_test"
+TEXT_KEYS = ("run", "init_from", "split.own_test", *DATASETS)
+ARGUMENTS = f"{USER_ENCODER.section}.arguments."
 
 
 class _Loader(yaml.SafeLoader):
@@ -34,31 +34,24 @@ def as_typed(
     `files` and the command line's `KEY=VALUE` arguments are in the order in which they apply.
     """
     texts: dict[str, Any] = {}
-    layers: list[Any] = []
-    labels: dict[str, Any] = {}
-    section = USER_ENCODER.section
+    layers: list[Mapping[str, Any]] = []
     for file in files:
-        root = yaml.compose(Path(file).read_bytes(), yaml.BaseLoader)
-        if isinstance(root, yaml.MappingNode):
+        content = Path(file).read_bytes()
+        if isinstance(root := yaml.compose(content, yaml.BaseLoader), yaml.MappingNode):
             _require_distinct_keys(root, file)
-            texts |= {key.value: node.value for key, node in root.value}
-            layers.append(yaml.load(Path(file).read_bytes(), _Loader))
-            labels |= flattened(yaml.load(Path(file).read_bytes(), yaml.BaseLoader))
+            texts |= flattened(yaml.load(content, yaml.BaseLoader))
+            layers.append(yaml.load(content, _Loader))
     for key, _, text in (argument.partition("=") for argument in arguments):
-        texts[key] = text
-        if key in ("sweep", section) and isinstance(parsed.get(key), Mapping):
-            layers.append({key: yaml.load(text, _Loader)})
-    numbers = [key for key in TEXT_KEYS if isinstance(parsed.get(key), int | float)]
-    typed = {**parsed, **{key: texts[key] for key in numbers if key in texts}}
-    # YAML reads 010 as 8. Names from the command line are text already.
-    if LABEL_KEY in labels and "own_test" not in texts["split"]:
-        typed = with_values(typed, {LABEL_KEY: labels[LABEL_KEY]})
+        is_nested = isinstance(parsed.get(key), Mapping)
+        texts |= flattened({key: yaml.load(text, yaml.BaseLoader) if is_nested else text})
+        layers += [{key: yaml.load(text, _Loader)}] if is_nested else []
+    values = flattened(parsed)
+    typed = {key: texts[key] for key in TEXT_KEYS if key in texts and values.get(key) is not None}
     sweep: dict[str, Any] = {}
     for layer in layers:
-        found = flattened({section: layer.get(section)})
-        typed = with_values(typed, {k: v for k, v in found.items() if f"{section}.arguments." in k})
+        typed |= {key: each for key, each in flattened(layer).items() if key.startswith(ARGUMENTS)}
         sweep |= flattened(layer["sweep"]) if isinstance(layer.get("sweep"), Mapping) else {}
-    return typed | ({"sweep": sweep} if sweep else {})
+    return with_values(parsed, typed | ({"sweep": sweep} if sweep else {}))
 
 
 def _require_distinct_keys(node: yaml.Node, file: str | Path, section: str = "") -> None:

@@ -52,6 +52,10 @@ def split_subjects(
     return replace(split, tuning=tuning)
 
 
+def everyone_trains(subjects: Sequence[str]) -> Split:
+    return Split(tuple(subjects), (), (), "every subject trains")
+
+
 def nobody_trains(subjects: Sequence[str]) -> Split:
     return Split((), (), tuple(subjects))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gait.data.splits import Split, in_ratio
+from gait.data.splits import Split, everyone_trains, in_ratio
 from gait.datasets.description import Dataset, Imitation
 from gait.evaluation.benchmark import Benchmark
 from gait.files import digest
@@ -12,10 +12,6 @@ def hashed_split(subjects: Sequence[str]) -> Split:
     """Ordered by a hash: a seeded shuffle that no library version can change."""
     train, validation, test = in_ratio(sorted(subjects, key=digest), 3, 1, 1)
     return Split(train, validation, test, "subjects split 3:1:1")
-
-
-def everyone_trains(subjects: Sequence[str]) -> Split:
-    return Split(tuple(subjects), (), (), "every subject trains")
 
 
 OWN = Dataset(

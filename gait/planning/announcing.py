@@ -45,27 +45,18 @@ def announce(
     data = "simulated walkers (the demo)" if run.config.is_demo else some(run.sources)
     log.info(f"Running {len(reasons)} job(s) on {data} with {machine.title}, into {run.root}.")
     for source in run.sources.values():
-        if missing := (listed := source.splitting.partition) and listed.missing(
-            source.survey.subjects
-        ):
+        listed = source.splitting.partition
+        if listed and (missing := listed.missing(source.survey.subjects)):
             log.info(f"  {source.name}: {missing}.")
     for name, model in MODELS.items():
         if name in selection.made:
             jobs = [job for job in selection.own_jobs(name, run.repeats) if job in reasons]
             is_long = sum(map(machine.seconds, jobs)) > LONG_RUN_SECONDS
             hint = f" To shorten it: {model.shorten}." if is_long else ""
-            name += (
-                f" on {run.training_set(name).name}"
-                if name in ENCODERS and len(run.sources) > 1
-                else ""
-            )
+            if name in ENCODERS and len(run.sources) > 1:
+                name += f" on {run.training_set(name).name}"
             log.info(f"  {name}: {_cost(machine, jobs) if jobs else 'finished'}.{hint}")
-        elif (
-            selection.takes_defaults
-            and name not in selection.shown
-            and model.networks
-            and not model.on_request
-        ):
+        elif selection.takes_defaults and name not in selection.shown and model.is_usual:
             log.info(f"  Left out: {name} {selection.left_out(name)}.")
     causes: dict[Reason, list[str]] = {}
     for job in sorted(reasons, key=lambda job: not job.trains):

@@ -80,19 +80,15 @@ class Run:
         return True
 
     def model_of(self, series: str) -> str:
-        return (
-            self.initial_card.model
-            if self.initial_card and series == BEFORE
-            else without_variant(series)
-        )
+        card = self.initial_card
+        return card.model if card and series == BEFORE else without_variant(series)
 
     def recipe(self, series: str) -> Encoder | None:
         return ENCODERS.get(self.model_of(series))
 
     def training_set(self, model: str) -> Source:
-        return self.sources[
-            self.config.training_set("parts" if self.recipe(model) else "two_stage") or ""
-        ]
+        family = "parts" if self.recipe(model) else "two_stage"
+        return self.sources[self.config.training_set(family) or ""]
 
     def height(self, model: str) -> int:
         """At which a model trains, and is scored."""
@@ -103,17 +99,17 @@ class Run:
         return [name for name in self.variants if without_variant(name) == model] or [model]
 
     def settings(self, series: str) -> Any:
-        return self.variants[
-            self.variants_of(self.model_of(series))[0] if series not in self.variants else series
-        ].settings
+        name = series if series in self.variants else self.variants_of(self.model_of(series))[0]
+        return self.variants[name].settings
+
+    def takes_frames(self, model: str) -> bool:
+        names = filter(self.recipe, self.variants_of(model))
+        return any(self.settings(name).feeding.count for name in names)
 
     def design(self, variant: str) -> dict[str, Any]:
         """How the model file says that an encoder is built."""
-        recipe, height, settings = (
-            ENCODERS[without_variant(variant)],
-            self.height(variant),
-            self.settings(variant),
-        )
+        recipe, settings = ENCODERS[without_variant(variant)], self.settings(variant)
+        height = self.height(variant)
         arguments = recipe.arguments(settings, height, network_width(height))
         if card := self.initial(variant) and self.initial_card:
             own = card.networks["encoder"].arguments.get("own")
@@ -123,10 +119,8 @@ class Run:
                     f"arguments: {own or {}}}}'. Give the same."
                 )
             arguments = card.networks["encoder"].arguments
-        return {
-            "architecture": next(iter(recipe.networks), USER_ARCHITECTURE),
-            "arguments": arguments,
-        }
+        architecture = next(iter(recipe.networks), USER_ARCHITECTURE)
+        return {"architecture": architecture, "arguments": arguments}
 
     def user_code(self, model: str) -> Given | None:
         return self._encoder if (recipe := self.recipe(model)) and not recipe.networks else None

@@ -29,13 +29,13 @@ def encoder_of(model: str) -> str:
 
 def scored_on(run: Run, model: str) -> list[Source]:
     """Its own data set first, then all others that have what it takes. The demo keeps to a few."""
-    home, is_encoder = run.training_set(model), run.recipe(model)
+    home = run.training_set(model)
     others = [each for each in run.sources.values() if each is not home]
     if run.config.is_demo:
-        others = [] if is_encoder else [run.sources["casia_b"]]
-    if is_encoder and any(run.settings(each).feeding.count for each in run.variants_of(model)):
+        others = [] if run.recipe(model) else [run.sources["casia_b"]]
+    if run.takes_frames(model):
         others = [each for each in others if each.has_frames]
-    return [each for each in (home, *others) if each.is_scored]
+    return [each for each in (home, *others) if each.splitting.scores_anyone]
 
 
 def closed_scores(run: Run, model: str, repeats: list[str]) -> list[ScoreFile]:

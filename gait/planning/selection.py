@@ -66,11 +66,9 @@ class Selection:
         named = run.encoder if only_to_show else run.config.encoder
         if encoder and not (encoder.networks or named):
             return "needs encoder=FILE.py:CLASS"
-        if not encoder and getattr(run.config.split, source.name, "") == "all":
+        if not encoder and not source.splitting.scores_anyone:
             return f"needs validation subjects, and split.{source.name} leaves none"
-        takes_frames = encoder and any(
-            run.settings(v).feeding.count for v in run.variants_of(model)
-        )
+        takes_frames = run.takes_frames(model)
         if takes_frames and not source.survey.frames:
             return f"needs silhouette frames, and {source.name} holds only GEIs"
         if takes_frames and not source.has_frames:
@@ -122,11 +120,8 @@ class Selection:
     def was_scored(self, model: str, repeat: str = "") -> bool:
         if self.lacks(model, only_to_show=True):
             return False
-        own = (
-            each
-            for each in closed_scores(self._run, model, [repeat])
-            if each.model not in ("pixels", BEFORE)
-        )
+        files = closed_scores(self._run, model, [repeat])
+        own = (each for each in files if each.model not in ("pixels", BEFORE))
         return any(record_path(self._run.root, self._path(each)).exists() for each in own)
 
     def _is_finished(self, model: str, repeat: str) -> bool:
@@ -163,10 +158,8 @@ class Selection:
             raise GaitError(f"Nothing can run on {some(self._run.sources)} by default:{reasons}")
         shown = self.shown.items()
         closed = [each for both in shown for each in closed_scores(self._run, *both)]
-        return [
-            *dict.fromkeys(closed),
-            *(each for both in shown for each in open_scores(self._run, *both)),
-        ]
+        strangers = [each for both in shown for each in open_scores(self._run, *both)]
+        return [*dict.fromkeys(closed), *strangers]
 
     @cached_property
     def items(self) -> list[Item]:

@@ -47,11 +47,6 @@ class Source:
         return self.keeps_frames and self.survey.frames > 0
 
     @property
-    def is_scored(self) -> bool:
-        """Unless everyone trains, or nobody validates while tuning."""
-        return bool(self.splitting.partition or self.splitting.among(self.survey.subjects).scored)
-
-    @property
     def given(self) -> Given | None:
         if (path := self.path) is None:
             return None
@@ -90,9 +85,8 @@ def find_sources(config: Config, root: Path, rescan: bool) -> dict[str, Source]:
             )
         except (GaitError, OSError) as error:
             raise GaitError(f"{name}: {error}") from None
-        sources[name] = Source(
-            dataset, layout, height, keeps_frames, splitting_for(config, dataset), **found
-        )
+        splitting = splitting_for(config, dataset)
+        sources[name] = Source(dataset, layout, height, keeps_frames, splitting, **found)
     return sources
 
 

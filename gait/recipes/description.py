@@ -35,6 +35,11 @@ class Model:
     shorten: str = "budget=quick"
     on_request: bool = False
 
+    @property
+    def is_usual(self) -> bool:
+        """Whether a user may wonder why a run leaves it out."""
+        return bool(self.networks) and not self.on_request
+
 
 @dataclass(frozen=True, kw_only=True)
 class Encoder(Model):

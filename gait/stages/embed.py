@@ -30,10 +30,11 @@ def embed_store(
     splitting: Splitting | None = None,
     encoder: str | None = None,
     any_direction: bool = False,
+    as_trained: bool = True,
 ) -> None:
     """Embed the subjects whom `splitting` holds out, or without it everyone."""
     data = open_store(store)
-    networks, card = load_networks(checkpoint, encoder)
+    networks, card = load_networks(checkpoint, encoder, as_trained)
     index = data.index
     if splitting:
         split = splitting.of(data)

@@ -9,7 +9,7 @@ from typing import Self
 from gait.config.schema import Config
 from gait.config.settings import Section
 from gait.data.partitions import Partition, read_partition
-from gait.data.splits import LEAST_IN_A_PART, Split, nobody_trains, split_subjects
+from gait.data.splits import LEAST_IN_A_PART, Split, everyone_trains, nobody_trains, split_subjects
 from gait.data.store import Store
 from gait.data.survey import Survey
 from gait.datasets.description import Dataset
@@ -33,6 +33,11 @@ class Splitting(Section):
         if self.partition:
             return replace(self.partition.split(subjects), tuning=self.tuning)
         return split_subjects(pkgutil.resolve_name(self.rule), subjects, self.tuning)
+
+    @property
+    def scores_anyone(self) -> bool:
+        """Unless everyone trains, or nobody validates while tuning."""
+        return self.rule not in map(reference, [everyone_trains, *[nobody_trains] * self.tuning])
 
     def of(self, store: Store) -> Split:
         return _without_copies(self.among(store.labels("subject")), store)
