@@ -45,11 +45,11 @@ def test_the_documented_steps_take_a_sequence_network_to_a_table(own_run, tmp_pa
         outputs.append(project.run(*arguments) if verb == "run" else gait(verb, *arguments).out)
     swept = [line.split() for line in outputs[1].splitlines() if line.startswith("cross_view")]
     assert "learning_rate" in outputs[1] and "optimizer" not in outputs[1].splitlines()[1]
-    assert [line[5] for line in swept] == ["0.01", "0.03", "0.1"]
+    assert [line[5] for line in swept] == ["0.1", "0.3", "1.0"]
     assert "SequenceNet (yours)" in outputs[-1] and r"\toprule" in outputs[-1]
     assert set(pd.read_csv("results/tune/scores.csv").split) == {"validation"}
 
-    place = tmp_path / "results/tune/curves/train/encoder+learning_rate-0.03"
+    place = tmp_path / "results/tune/curves/train/encoder+learning_rate-0.3"
     curves = pd.read_csv(f"{place}.csv")
     assert [*curves] == ["batch", "learning_rate", "triplet", "softmax", "smoothness", "validation"]
     assert curves.batch.tolist() == [1, 2, 3, 4, 5, 6] and 0 < curves.validation.iloc[-1] <= 100
