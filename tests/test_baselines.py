@@ -16,7 +16,7 @@ from gait.models.card import Network, read_card
 from gait.models.model_file import build
 from gait.recipes import ENCODERS
 from gait.training.losses import CosineSoftmax
-from tests.running import TINY, Project
+from tests.running import TINY, Project, trainings
 from tests.running import gait as command
 
 
@@ -160,11 +160,15 @@ def test_baselines_train_on_request_and_from_an_imported_model(imported, simulat
     given = {"casia_b": str(simulated / "casia_b"), "gaitbase": brief, "gaitpart": brief}
     project = Project(tmp_path, TINY | given | {"init_from": str(imported)})
     assert {job for job in project.planned() if "train/gait" in job} == {"train/gaitpart"}
-    output = project.run("gaitpart", "results/main/models/gaitbase.safetensors")
+    also = ["results/main/models/gaitbase.safetensors"]
+    output = project.run("gaitpart", *also)
     assert "Before fine-tuning" in output and "subjects are unknown" in output
     tuned, fresh = (read_card(project.model(name)) for name in ("gaitpart", "gaitbase"))
     assert tuned.networks == read_card(imported).networks and tuned.has_unknown_subjects
     assert (fresh.distance, fresh.parts, fresh.has_unknown_subjects) == ("euclidean", 16, False)
+    for name in ("gaitbase", "gaitpart"):
+        jobs = project.planned("gaitpart", *also, **{name: {"margin": 0.3}})
+        assert trainings(jobs) == {f"train/{name}"}
 
 
 @pytest.mark.parametrize("name", ["gaitbase", "gaitpart"])

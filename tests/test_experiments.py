@@ -12,6 +12,7 @@ import safetensors.torch
 import torch
 import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
 
 from gait import Walk, load_model
 from gait.data.simulator import simulate
@@ -53,8 +54,8 @@ def test_the_documented_steps_take_a_sequence_network_to_a_table(own_run, tmp_pa
     curves = pd.read_csv(f"{place}.csv")
     assert [*curves] == ["batch", "learning_rate", "triplet", "softmax", "smoothness", "validation"]
     assert curves.batch.tolist() == [1, 2, 3, 4, 5, 6] and 0 < curves.validation.iloc[-1] <= 100
-    events = EventAccumulator(str(place)).Reload()
-    assert events.Scalars("validation")[-1].value == pytest.approx(curves.validation.iloc[-1], 0.01)
+    event = EventAccumulator(str(place)).Reload().Tensors("validation")[-1]
+    assert make_ndarray(event.tensor_proto) == pytest.approx(curves.validation.iloc[-1], 0.01)
     assert (tmp_path / "results/tune/figures/encoder_training.png").exists()
 
 

@@ -99,7 +99,7 @@ def test_a_failed_job_explains_itself_and_logs_the_traceback(tmp_path, monkeypat
         raise error
 
     monkeypatch.setattr(dispatch, "_stage", lambda name: (fail, ThreadpoolController()))
-    arguments = {"settings": {"batch_size": 8}, "clips": 4}
+    arguments = {"settings": {"batch_size": 8}, "feeding": {"inputs": "clips"}}
     assert message in dispatch.run_request(request(tmp_path / "job", "", **arguments), print)
     assert "raise error" in (tmp_path / "job.log").read_text()
 

@@ -64,7 +64,8 @@ def test_the_oddities_of_casia_c_are_reported(unpack):
     source = unpack("casia-c")
     store = store_of(source, "casia_c")
     summary = summarise(store)
-    assert store.digest == "5af4720a3da547a6"  # as 0.1.0 made it
+    # As 0.1.0 makes it with AVX2 and with AVX-512, under which OpenCV rounds a rare pixel apart.
+    assert store.digest in ("5af4720a3da547a6", "6e608eeda59bbedc")
     assert "005/fb00/90 = 005/fb01/90" in summary and "7 subjects lack walks" in summary
     places = list(source.glob("040/**/fs00"))
     assert len(places) == 2

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from gait.config.schema import FullConfig
+from gait.datasets import DATASETS
 from gait.evaluation.score_set import read_table
 from gait.processes import cpu_name
 from gait.reporting.results import where
@@ -70,6 +71,7 @@ CHANGES = {
     "parts_gei": ({"margin": 0.3}, "train/parts_gei", "train/parts_clips"),
     "parts_clips": ({"clips": 3}, "train/parts_clips", "train/parts_gei"),
     "encoder_training": ({"margin": 0.3}, "train/encoder", "train/parts_gei"),
+    "sweep": ({"parts_gei.margin": [0.3]}, "train/parts_gei+margin-0.3", "train/parts_clips"),
     "open_set": ({"false_accept_rate": 0.05}, "package/parts_gei", "score/parts_gei-own"),
     "figures": ({"dpi": 60}, "figures/cmc", "tables/metrics"),
 }
@@ -92,9 +94,16 @@ def test_every_key_has_a_rerun_test():
         "init_from",
         "keep_checkpoints",
         "ignore_code_changes",
+        *("partitions", "gaitbase", "gaitpart"),
     }
-    choose_the_data = {"oumvlp", "casia_b", "casia_c", "own", "run"}
+    choose_the_data = {*DATASETS, "run"}
     assert CHANGES.keys() | tested_below | choose_the_data == FullConfig.model_fields.keys()
+
+
+def test_a_partition_reruns_what_it_splits(own_run, tmp_path):
+    (tmp_path / "split.json").write_text('{"TEST_SET": ["walker001", "walker002", "walker003"]}')
+    jobs = own_run.planned("parts_gei", partitions={"own": str(tmp_path / "split.json")})
+    assert {"train/parts_gei", "score/pixels-own"} <= jobs and "preprocess/own" not in jobs
 
 
 def test_stage2_reruns_with_what_follows_and_nothing_else(own_run):

@@ -1,9 +1,9 @@
 """CCGR-MINI (Zou et al., 2024): 970 subjects under 53 covariates, each from one view."""
 
+from gait.benchmark import Benchmark
 from gait.data.layouts import Layout
 from gait.data.partitions import Partition
 from gait.datasets.description import FOLDERS, MANY_SUBJECTS, Dataset, Imitation, Listed
-from gait.evaluation.benchmark import Benchmark
 
 CCGR_MINI = Dataset(
     name="ccgr_mini",

@@ -1,9 +1,9 @@
 """CCPG (Li et al., 2023): 200 subjects who change clothes, under 10 cameras."""
 
+from gait.benchmark import Benchmark, Search
 from gait.data.layouts import Layout
 from gait.data.partitions import Partition
 from gait.datasets.description import FOLDERS, Dataset, Imitation
-from gait.evaluation.benchmark import Benchmark, Search
 
 _SUBJECTS = tuple(f"{number:03}" for number in range(200))
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from gait.benchmark import Benchmark
 from gait.data.layouts import Layout
 from gait.data.partitions import Partition
 from gait.data.splits import Split
-from gait.evaluation.benchmark import Benchmark
 
 DEGREES = ("view", "[0-9]{3}")
 FOLDERS = ("{subject}/{walk}/{view}/*",)

@@ -1,8 +1,8 @@
 """Gait3D (Zheng et al., 2022): 4,000 shoppers under 39 cameras."""
 
+from gait.benchmark import Benchmark
 from gait.data.layouts import Layout
 from gait.datasets.description import FOLDERS, MANY_SUBJECTS, Dataset, Imitation, Listed
-from gait.evaluation.benchmark import Benchmark
 
 _GAITBASE = {"walks_per_subject": 4, "rotate": 0.2, "flip": 0.2, "erase": 0.0}
 

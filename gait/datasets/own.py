@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from gait.benchmark import Benchmark
 from gait.data.splits import Split, everyone_trains, in_ratio
 from gait.datasets.description import Dataset, Imitation
-from gait.evaluation.benchmark import Benchmark
 from gait.files import digest
 
 

@@ -1,8 +1,8 @@
 """SUSTech1K (Shen et al., 2023): 1,050 subjects in 12 views, under eight conditions."""
 
+from gait.benchmark import Benchmark, Search
 from gait.data.layouts import Layout
 from gait.datasets.description import FOLDERS, MANY_SUBJECTS, Dataset, Imitation, Listed
-from gait.evaluation.benchmark import Benchmark, Search
 
 # A walk counts under every condition that its name holds.
 _PROBES = {"nm": "01-nm"} | {name: name for name in ("bg", "cl", "cr", "ub", "uf", "oc", "nt")}

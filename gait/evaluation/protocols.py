@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from gait.benchmark import Search
 from gait.errors import GaitError, some
-from gait.evaluation.benchmark import Search
 from gait.names import natural_key
 from gait.views import Views
 

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from gait.benchmark import Benchmark
 from gait.errors import GaitError, some
 from gait.evaluation import protocols
-from gait.evaluation.benchmark import Benchmark
 from gait.evaluation.comparers import Comparer, leaving_out
 from gait.evaluation.protocols import ProbeSet, with_every_view
 from gait.evaluation.score_set import Row, ScoreSet

@@ -1,5 +1,6 @@
 """Writing the joined scores, tables, figures and the report page."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +56,11 @@ def draw_figure(
 def write_page(
     job: Job,
     *,
-    items_shown: list[Path],
+    items_shown: Sequence[Path] = (),
     scores: list[Path],
     page: Path,
     run: str,
     config: dict[str, Any],
     left_out: dict[str, str],
 ) -> None:
-    write_text(page, render_page(items_shown, load_results(scores), run, config, left_out))
+    write_text(page, render_page([*items_shown], load_results(scores), run, config, left_out))

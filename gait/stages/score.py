@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from gait.benchmark import Benchmark
 from gait.data.alignment import mirrored
 from gait.data.splits import Split
 from gait.data.store import Store, open_store
 from gait.evaluation import suites
-from gait.evaluation.benchmark import Benchmark
 from gait.evaluation.comparers import Comparer, by_pixels
 from gait.evaluation.protocols import same_condition_probe_sets
 from gait.evaluation.score_set import ScoreSet
