@@ -32,7 +32,8 @@ def test_no_subject_is_in_two_splits(dataset, kind, count):
     assert min(map(len, (split.train, split.validation, split.test))) >= 2
     assert not set(split.train_without_selection) & set(split.test)
     tuning = split_subjects(dataset, subjects(count), kind, tuning=True)
-    assert tuning.scored == split.validation
+    assert tuning.train + tuning.scored == split.train + split.validation
+    assert len(tuning.scored) == len(split.validation) + split.lent_to_tuning
     assert not set(tuning.train_without_selection) & set(tuning.scored)
 
 
@@ -54,6 +55,8 @@ def test_the_published_splits():
         "074",
         "075",
     )
+    tuning = split_subjects("casia_b", subjects(124, 3), tuning=True)
+    assert (tuning.train_without_selection[-1], tuning.scored[0]) == ("050", "051")
     assert not paper.note and not casia.note
     assert "3:1:1" in split_subjects("oumvlp", subjects(100)).note
 

@@ -11,7 +11,10 @@ LEAST_IN_A_PART = 2
 
 @dataclass(frozen=True)
 class Split:
-    """`note` is empty if this is the published split. `tuning` keeps the test subjects unseen."""
+    """`note` is empty if this is the published split. `tuning` keeps the test subjects unseen.
+
+    While tuning, the last `lent_to_tuning` training subjects validate too.
+    """
 
     train: tuple[str, ...]
     validation: tuple[str, ...]
@@ -19,6 +22,7 @@ class Split:
     note: str = ""
     tuning: bool = False
     validation_trains: bool = False
+    lent_to_tuning: int = 0
 
     @property
     def scored(self) -> tuple[str, ...]:
@@ -48,6 +52,10 @@ def split_subjects(
         raise GaitError(
             f"There are too few subjects: {len(subjects)}, where training, validation and test "
             f"need {LEAST_IN_A_PART} each under this split."
+        )
+    if tuning and (lent := split.lent_to_tuning):
+        split = replace(
+            split, train=split.train[:-lent], validation=split.train[-lent:] + split.validation
         )
     return replace(split, tuning=tuning)
 

@@ -19,7 +19,9 @@ def standard_split(subjects: Sequence[str]) -> Split:
     if min(map(len, parts)) < LEAST_IN_A_PART:
         parts, note = in_ratio(subjects, 62, 12, 50), f"{len(subjects)} subjects, split 62:12:50"
     train, validation, test = parts
-    return Split(train, validation, test, note, validation_trains=True)
+    # Good models all score near 100 among 12 people.
+    lent = 12 * (len(train) == 62)
+    return Split(train, validation, test, note, validation_trains=True, lent_to_tuning=lent)
 
 
 CASIA_B = Dataset(
