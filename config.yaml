@@ -81,7 +81,7 @@ smvit:
 # optimizer, learning_rate, schedule, distance, margin and the others in docs/config.md.
 parts_gei:
   batches:
-  backbone: # plain or residual
+  backbone: # rows, plain or residual
   channels:
 
 parts_clips:

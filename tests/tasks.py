@@ -46,7 +46,7 @@ def stages(folder):
 
     def encoder(network, optimizer="adamw", distance="cosine", **more):
         settings = EncoderTraining(
-            batch_size=16, coats=True, optimizer=optimizer, distance=distance
+            batch_size=16, coats=True, bags=True, bodies=2, optimizer=optimizer, distance=distance
         )
         more = {"feeding": Feeding(), "further": {}} | more
         given = shared | {"splitting": SPLITTING, "changes": [], "any_direction": True} | more
@@ -77,7 +77,7 @@ def stages(folder):
             smvit,
             partial(smvit.train_view, job, checkpoint=out, outcome=out, **means, **frames),
         ),
-        "parts_gei": encoder(parts(1, "plain")),
+        "parts_gei": encoder(parts(1, "rows"), "muon"),
         "parts_clips": encoder(
             parts(3, "residual"), feeding=Feeding(inputs="clips", count=2, test_count=2)
         ),

@@ -19,7 +19,8 @@ from gait.runtime.hardware import visible_gpus
 from gait.stages.job import Job
 from gait.training import loop
 from gait.training.device import DTYPES, Compute
-from gait.training.step import Optimiser, TrainingStep
+from gait.training.optimisers import Optimiser
+from gait.training.step import TrainingStep
 from tests import tasks
 from tests.running import TINY, Project
 

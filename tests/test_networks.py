@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytorch_metric_learning import distances, losses, reducers
 
+from gait.config.settings import EncoderTraining
 from gait.models import convolutions, mobilevit
 from gait.models.cnn import GaitCnn
 from gait.models.embedder import unit_embedding
@@ -157,7 +158,7 @@ def test_clips_are_a_set_and_a_dot_product_is_the_mean_cosine():
 
 def test_augmentation_treats_a_walks_frames_alike():
     walks = torch.rand(1, 1, 1, 64, 44).expand(64, 2, 3, 64, 44).contiguous()
-    changed = augment(walks, 1.0, coats=True)
+    changed = augment(walks, EncoderTraining(coats=True))
     assert torch.equal(changed[:, 0, 0], changed[:, 1, 2])
     untouched = (changed - walks).abs().flatten(1).amax(1) < 0.01
     assert 3 < untouched.sum() < 32

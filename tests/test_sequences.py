@@ -1,4 +1,4 @@
-"""Models of frames: what they are fed, the open recipe, and using them on arrays and stores."""
+"""Models of frames: what they are fed, and using them on arrays and stores."""
 
 import numpy as np
 import pytest
@@ -14,15 +14,13 @@ from gait.data.prepare import Preparation, prepare
 from gait.data.simulator import simulate
 from gait.models.card import Network, read_card
 from gait.models.winograd import Conv3
-from gait.stages.encoders import schedule_of, train_encoder
+from gait.stages.encoders import train_encoder
 from gait.stages.job import Job
 from gait.stages.splitting import Splitting
 from gait.training import inputs
-from gait.training.augmentation import augment
 from gait.training.device import Compute
 from gait.training.inputs import Walks, choose_frames, inputs_of
 from gait.training.losses import triplet_loss
-from gait.training.step import Optimiser
 from tests import awkward
 from tests.running import gait as command
 from tests.sources import write_tree
@@ -104,47 +102,6 @@ def test_euclidean_triplets_are_the_mean_of_the_terms_that_are_not_zero():
     loss = triplet_loss(embeddings, torch.tensor([0, 0, 1, 1]), 0.5, 1, "euclidean")
     assert loss.item() == pytest.approx(((5.5 - 1) + (5.5 - 18**0.5)) / 2, abs=1e-4)
     assert torch.autograd.grad(loss, embeddings)[0].isfinite().all()
-
-
-@pytest.mark.parametrize("name", ["sgd", "adam", "adamw"])
-def test_each_optimiser_steps_as_torchs_own(name):
-    ours, theirs = (torch.nn.Linear(3, 1) for _ in range(2))
-    theirs.load_state_dict(ours.state_dict())
-    kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam, "adamw": torch.optim.AdamW}[name]
-    momentum = {"momentum": 0.8} if name == "sgd" else {"betas": (0.8, 0.999)}
-    plain = kind(theirs.parameters(), 0.1, weight_decay=0.2, **momentum)
-    for layer, optimiser in (
-        (ours, Optimiser(name, 0.2, 0.8).build(ours, torch.tensor(0.1))),
-        (theirs, plain),
-    ):
-        for _ in range(4):
-            optimiser.zero_grad()
-            layer(torch.ones(3)).square().backward()
-            optimiser.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
-
-
-def test_steps_fall_at_their_batches_or_shares():
-    settings = EncoderTraining(
-        batches=250, schedule="steps", milestones=[0.4, 200], warm_up=0, learning_rate=1
-    )
-    schedule = schedule_of(settings)
-    assert [schedule.rate(n) for n in (0, 99, 100, 199, 200)] == pytest.approx(
-        [1, 1, 0.1, 0.1, 0.01]
-    )
-    assert schedule.total == 250 <= schedule.epochs * schedule.batches
-
-
-@pytest.mark.parametrize("change", ["rotate", "zoom", "shift", "erase", "coats", None])
-def test_each_augmentation_works_alone_and_alike_on_all_frames(change):
-    torch.manual_seed(0)
-    walks = torch.rand(40, 1, 1, 32, 22).expand(-1, 3, -1, -1, -1).contiguous()
-    chances = dict.fromkeys(["rotate", "zoom", "shift", "erase"], 0) | (
-        {change: 1} if change else {}
-    )
-    changed = augment(walks, EncoderTraining(**chances))
-    assert torch.equal(changed[:, 0], changed[:, 2])
-    assert ((changed - walks).abs().max() > 0.1) == bool(change)
 
 
 def test_your_network_trains_on_its_loss_and_is_tested_on_whole_walks(store, tmp_path):

@@ -15,8 +15,9 @@ from gait.training import loop
 from gait.training.device import DTYPES, Compute, choose_compute
 from gait.training.inference import require_spread
 from gait.training.loop import Schedule, Task, train
+from gait.training.optimisers import Optimiser
 from gait.training.samplers import SubjectSampler
-from gait.training.step import Optimiser, TrainingStep
+from gait.training.step import TrainingStep
 
 CPU = Compute(torch.device("cpu"), torch.float32)
 SCHEDULE = Schedule(100, 25, 1e-2, warm_up=0.1, decay=0.5)

@@ -31,7 +31,7 @@ Height = Annotated[int, Field(ge=32, le=256, multiple_of=16)]
 Chance = Annotated[float, Field(ge=0, le=1)]
 Walks = Annotated[int, Field(ge=2)]
 Milestones = Annotated[tuple[Rate, ...], OneOrMore]
-OptimizerName = Annotated[Literal["adam", "adamw", "sgd"], BeforeValidator(_in_lower_case)]
+OptimizerName = Annotated[Literal["adam", "adamw", "muon", "sgd"], BeforeValidator(_in_lower_case)]
 Distance = Literal["cosine", "euclidean"]
 Sampling = Literal["consecutive", "window", "random"]
 Precision = Literal["auto", "bf16", "fp16", "fp32"]
@@ -148,6 +148,8 @@ class EncoderTraining(Section):
     erase: Chance = 0.3
     flip: Chance = 0.0
     coats: bool = False
+    bags: bool = False
+    bodies: PositiveInt = 1
 
     @property
     def feeding(self) -> Feeding:

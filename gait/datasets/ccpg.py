@@ -41,6 +41,6 @@ CCPG = Dataset(
         camera="^([^_]*)",
         with_mean=True,
     ),
-    budgets={"full": {"gaitbase": {"augmentation": 0.0}, "parts_gei": {"batches": 6000}}},
+    budgets={"full": {"gaitbase": {"augmentation": 0.0}, "parts_gei": {"batches": 15_000}}},
     published={"GaitBase": {"mean": 75.5}, "DeepGaitV2": {"mean": 83.3}},
 )

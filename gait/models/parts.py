@@ -13,7 +13,7 @@ from gait.models.winograd import Conv3
 PART_SIZE = 128
 
 
-def _layer(before: int, after: int, stride: int = 1) -> list[nn.Module]:
+def _layer(before: int, after: int, stride: int | tuple[int, int] = 1) -> list[nn.Module]:
     return [Conv3(before, after, stride), nn.BatchNorm2d(after)]
 
 
@@ -56,6 +56,15 @@ def _plain(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int
     return nn.Sequential(*layers), inputs, 2 * stride
 
 
+def _rows(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]:
+    """The first layer halves the picture. After it the map is narrowed, and keeps its rows."""
+    layers = [nn.Conv2d(inputs, channels, 5, 2, 2, bias=False), nn.BatchNorm2d(channels)]
+    before = channels
+    for factor, step in ((1, stride), (2, (1, 2)), (2, 1), (4, 1)):
+        layers += [nn.ReLU(inplace=True), *_layer(before, before := factor * channels, step)]
+    return nn.Sequential(*layers, nn.ReLU(inplace=True)), before, 2 * stride
+
+
 def residual_backbone(inputs: int, channels: Sequence[int], stride: int = 1) -> nn.Sequential:
     """A stem and four residual blocks, of which the middle two halve the map."""
     widths = zip([channels[0], *channels], channels, (1, 2, 2, 1), strict=False)
@@ -73,9 +82,9 @@ class PartsEncoder(nn.Module):
 
     def __init__(self, height: int, inputs: int, backbone: str, channels: int) -> None:
         super().__init__()
-        # Taller pictures are halved by the first layer, so that all cost about the same.
+        # Taller pictures are halved once more, so that all cost about the same.
         stride = 2 if height >= 128 else 1
-        build = {"plain": _plain, "residual": _residual}[backbone]
+        build = {"rows": _rows, "plain": _plain, "residual": _residual}[backbone]
         self.backbone, features, reduction = build(inputs, channels, stride)
         parts = math.ceil(height / reduction)
         self.part_weights = nn.Parameter(torch.randn(parts, features, PART_SIZE) / features**0.5)

@@ -33,7 +33,11 @@ def max_over_frames(maps: Tensor, frames: int) -> Tensor:
 def pool_parts(maps: Tensor, parts: int) -> Tensor:
     """[batch, C, H, W] to [parts, batch, C]: each horizontal strip's mean plus its maximum."""
     strip = (maps.shape[2] // parts, maps.shape[3])
-    return (F.avg_pool2d(maps, strip) + F.max_pool2d(maps, strip)).squeeze(3).permute(2, 0, 1)
+    pooled = F.avg_pool2d(maps, strip) + F.max_pool2d(maps, strip)
+    if pooled.requires_grad and not torch.compiler.is_exporting():
+        # The maps' gradient is laid out as this one is.
+        pooled.register_hook(lambda each: each.contiguous(memory_format=torch.channels_last))
+    return pooled.squeeze(3).permute(2, 0, 1)
 
 
 def published_parts(height: int) -> int:

@@ -120,7 +120,7 @@ class _Convolution(torch.autograd.Function):
 class Conv3(nn.Conv2d):
     """A padded 3x3 convolution that takes the quickest route for its device and size."""
 
-    def __init__(self, channels: int, filters: int, stride: int = 1) -> None:
+    def __init__(self, channels: int, filters: int, stride: int | tuple[int, int] = 1) -> None:
         super().__init__(channels, filters, 3, stride, padding=1, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:

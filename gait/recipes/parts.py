@@ -4,17 +4,46 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
-from gait.config.settings import Amount, BatchSize, EncoderTraining, Feeding, Rate
+from gait.config.settings import (
+    Amount,
+    BatchSize,
+    Chance,
+    EncoderTraining,
+    Feeding,
+    OptimizerName,
+    Rate,
+    Walks,
+)
 from gait.recipes.description import Encoder, Series
 
+Backbone = Literal["rows", "plain", "residual"]
 
-class PartsGei(EncoderTraining):
-    backbone: Literal["plain", "residual"] = "plain"
+
+class Parts(EncoderTraining):
+    backbone: Backbone = "residual"
     channels: PositiveInt = 32
 
 
-class PartsClips(PartsGei):
-    backbone: Literal["plain", "residual"] = "residual"
+class PartsGei(Parts):
+    backbone: Backbone = "rows"
+    channels: PositiveInt = 48
+    batches: PositiveInt = 10_000
+    batch_size: BatchSize = 64
+    walks_per_subject: Walks = 4
+    optimizer: OptimizerName = "muon"
+    learning_rate: Rate = 5e-3
+    margin: Rate = 0.1
+    softmax_scale: Rate = 6.0
+    rotate: Chance = 0.0
+    zoom: Chance = 0.0
+    shift: Chance = 0.0
+    erase: Chance = 0.0
+    coats: bool = True
+    bags: bool = True
+    bodies: PositiveInt = 8
+
+
+class PartsClips(Parts):
     batches: PositiveInt = 8000
     batch_size: BatchSize = 64
     margin: Rate = 0.05
@@ -29,7 +58,7 @@ class PartsClips(PartsGei):
         return Feeding(inputs="clips", count=self.clips, test_count=self.test_clips)
 
 
-def _arguments(settings: PartsGei, height: int, _width: int) -> dict[str, Any]:
+def _arguments(settings: Parts, height: int, _width: int) -> dict[str, Any]:
     inputs = 3 if isinstance(settings, PartsClips) else 1
     shape = settings.model_dump(include={"backbone", "channels"})
     return {"height": height, "inputs": inputs} | shape
@@ -56,11 +85,11 @@ PARTS_GEI = Encoder(
     networks=_NETWORKS,
     sections={"parts_gei": PartsGei},
     budgets={
-        "quick": {"parts_gei": {"batches": 5000, "channels": 24, **_SMALL_BATCHES}},
-        "demo": {"parts_gei": {"batches": 300, "channels": 8, **_SMALL_BATCHES}},
+        "quick": {"parts_gei": {"batches": 4000, "channels": 32, "bodies": 4}},
+        "demo": {"parts_gei": {"batches": 300, "channels": 8, "bodies": 1}},
     },
     arguments=_arguments,
-    seconds_a_sample=lambda settings: (settings.channels / 32) ** 2 / 200,
+    seconds_a_sample=lambda settings: (settings.channels / 32) ** 2 / 700,
 )
 PARTS_CLIPS = Encoder(
     name="parts_clips",

@@ -17,15 +17,16 @@ from gait.models.model_file import build, load_networks, save_networks
 from gait.stages.job import Job
 from gait.stages.splitting import Splitting
 from gait.stages.subjects import lineage, require_unseen
-from gait.training.augmentation import augment
+from gait.training.augmentation import augment, draw_builds
 from gait.training.device import choose_compute
 from gait.training.direction import mirror_some
 from gait.training.inference import infer, require_spread
 from gait.training.inputs import Walks, inputs_of
 from gait.training.loop import History, Schedule, Task, seed_everything, train
 from gait.training.losses import CosineSoftmax, triplet_loss
+from gait.training.optimisers import Optimiser
 from gait.training.samplers import SubjectSampler
-from gait.training.step import Batch, Optimiser
+from gait.training.step import Batch
 from gait.training.traits import with_traits
 from gait.training.validation import Validation
 
@@ -72,7 +73,11 @@ def train_encoder(
     samples = data.of_subjects(split.train_without_selection)
     rows, labels = samples.index.to_numpy(), pd.factorize(samples.subject)[0]
     inputs = inputs_of(Walks.stored(data, rows), feeding, compute, hold=True)
-    weights = np.where(samples.condition == "cl", 1 + settings.coats, 1)
+    subjects, builds = labels.max() + 1, None
+    if settings.bodies > 1:
+        builds = draw_builds(subjects, settings.bodies, data.height).to(compute.device)
+        labels = (labels + np.arange(0, len(builds), subjects)[:, None]).ravel()
+    weights = np.resize(np.where(samples.condition == "cl", 1 + settings.coats, 1), len(labels))
     sampler = SubjectSampler(labels, settings.batch_size, settings.walks_per_subject, weights)
 
     compute.place(trained)
@@ -83,11 +88,13 @@ def train_encoder(
     flip = 0.5 if any_direction else settings.flip
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
-        return ((inputs(part, rng), compute.send(labels[part])) for part in sampler.batches(rng))
+        for part in sampler.batches(rng):
+            yield inputs(part % len(rows), rng), compute.send(labels[part])
 
     def loss(images: Tensor, labels: Tensor) -> dict[str, Tensor]:
         images = mirror_some(images, flip) if flip else images
-        embeddings, its_own = split_output(trained(augment(images, settings)))
+        images = augment(images, settings, None if builds is None else builds[labels])
+        embeddings, its_own = split_output(trained(images))
         positives = sampler.per_subject - 1
         losses = {
             "triplet": triplet_loss(

@@ -16,7 +16,8 @@ from gait.files import atomic, digest
 from gait.progress import SECONDS_BETWEEN_UPDATES, log
 from gait.stages.job import Job
 from gait.training.device import Compute
-from gait.training.step import Batch, Loss, Optimiser, TrainingStep
+from gait.training.optimisers import Optimiser
+from gait.training.step import Batch, Loss, TrainingStep
 from gait.training.watching import Watcher
 
 # Epochs shorter than this are quicker to repeat than to save.
@@ -173,7 +174,8 @@ def _train_epoch(
 def _record(history: History, names: list[str], losses: Tensor, compute: Compute) -> None:
     values = losses.cpu().numpy()
     if len(broken := np.argwhere(~np.isfinite(values))):
-        (batch, name), overflow = broken[0], ", or set precision to fp32"
+        batch, name = broken[0]
+        overflow = ", or set precision to fp32"
         raise GaitError(
             f"Training diverged: the {names[name]} loss was {values[batch, name]} at batch "
             f"{len(history.losses) + batch + 1}. Lower this model's learning_rate"

@@ -75,6 +75,7 @@ class CosineSoftmax(nn.Module):
         """`embeddings` is [batch, size] or [batch, parts, size]."""
         parts, size, _ = self.centres.shape
         normed = self.norm(embeddings.float().flatten(1)).view(-1, parts, size).transpose(0, 1)
-        cosine = F.normalize(normed, dim=2) @ F.normalize(self.centres, dim=1)
-        logits = self.scale * cosine.float().flatten(0, 1)
+        # Scaling the products is cheaper than normalising the centres, which are more.
+        factors = self.scale * (self.centres * self.centres).sum(1, keepdim=True).rsqrt()
+        logits = ((F.normalize(normed, dim=2) @ self.centres).float() * factors).flatten(0, 1)
         return F.cross_entropy(logits, labels.repeat(parts), label_smoothing=self.smoothing)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from torch import Tensor, nn
 from gait.errors import GaitError, some
 from gait.progress import log
 from gait.training.device import Compute
+from gait.training.optimisers import Optimiser
 
 Batch = tuple[Tensor, ...]
 Loss = Callable[..., dict[str, Tensor]]
@@ -37,29 +37,6 @@ def _searching_for_kernels() -> Iterator[None]:
         yield
     finally:
         torch.backends.cudnn.benchmark = before
-
-
-@dataclass(frozen=True)
-class Optimiser:
-    """`momentum` is also Adam's first beta."""
-
-    name: str = "adamw"
-    weight_decay: float = 0.0
-    momentum: float = 0.9
-
-    def build(self, network: nn.Module, rate: Tensor) -> torch.optim.Optimizer:
-        weights, decay = list(network.parameters()), self.weight_decay
-        if self.name != "sgd":
-            kind = torch.optim.AdamW if self.name == "adamw" else torch.optim.Adam
-            betas = self.momentum, 0.999
-            return kind(
-                weights, rate, betas, weight_decay=decay, fused=True, capturable=rate.is_cuda
-            )
-        sgd = torch.optim.SGD(weights, rate, self.momentum, weight_decay=decay, fused=True)
-        # SGD would leave these unset, or filled with garbage, if fp16 skips the first step.
-        for weight in weights if self.momentum else ():
-            sgd.state[weight]["momentum_buffer"] = torch.zeros_like(weight)
-        return sgd
 
 
 class TrainingStep:
