@@ -159,6 +159,8 @@ def test_arrays_are_walks(own_run, tmp_path):
             model.embed(wrong)
     with pytest.raises(gait.GaitError, match="list of walks"):
         gait.Gallery(tmp_path / "staff").enroll(model, {"Ada": masks})
+    gait.Gallery(tmp_path / "staff").enroll(model, {"Ada": np.array([str(tmp_path / "walk")])})
+    assert gait.Gallery(tmp_path / "staff").people() == {"Ada": 1}
 
 
 def test_a_store_is_a_dataset(store):

@@ -76,7 +76,7 @@ class Gallery:
         if self.path.exists():
             self._require_model(read_gallery(self.path, with_embeddings=False), model)
         for name, walks in people.items():
-            if isinstance(walks, str | os.PathLike) or getattr(walks, "ndim", 4) < 4:
+            if isinstance(walks, str | os.PathLike) or getattr(walks, "ndim", 0) in (2, 3):
                 raise GaitError(f"{name} needs a list of walks: put a single walk in [brackets].")
         embedded = [
             (_tidy(name), model.embed_both_ways(walk)[0].copy())
