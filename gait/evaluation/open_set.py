@@ -17,6 +17,8 @@ LEAST_PEOPLE_FOR_A_MODEL = 8
 USUAL_RATE = 0.01
 # The spread on the model's own cameras counts as so many pairs of enrolled people.
 PRIOR_PAIRS = 4
+USUAL_SPREAD = 0.18
+"""For a model that had no unseen people to show its own, as `parts_gei` has it on CASIA-B."""
 # Look-alikes are commoner than a normal tail allows, however many people show its width.
 MOST_DEGREES = 15
 # One person under two names must not pass for a wide spread.
@@ -57,7 +59,7 @@ def student_quantile(share: float, degrees: float) -> float:
 
 @dataclass(frozen=True)
 class Strangers:
-    """How enrolled people score against each other. `prior` is the model's own spread, or 0."""
+    """How enrolled people score against each other. `prior` is the model's own spread."""
 
     people: int
     mean: float
@@ -88,11 +90,10 @@ class Strangers:
         rest = rest.clip(max=np.median(rest, 1, keepdims=True) + FURTHEST_STRANGER * usual)
         level = (rest.sum(1) + self.mean) / people
         # Each source of the spread weighs as many independent pairs as it is worth.
-        prior = PRIOR_PAIRS if self.prior else 0
         gallery = min(self.people * (self.people - 1) / 2 - 1, 2 * (self.people - 1))
         own = min(people - 2, self.people) / 2
-        squares = prior * self.prior**2 + gallery * self.variance + own * rest.var(1, ddof=1)
-        degrees = prior + gallery + own
+        squares = PRIOR_PAIRS * self.prior**2 + gallery * self.variance + own * rest.var(1, ddof=1)
+        degrees = PRIOR_PAIRS + gallery + own
         bound = student_quantile(rate if for_a_pair else rate / people, min(degrees, MOST_DEGREES))
         level = np.maximum(level, self.mean) if for_a_pair else level
         bar: np.ndarray = np.tanh(level + bound * np.sqrt(squares / degrees * (1 + 1 / people)))

@@ -12,7 +12,13 @@ import numpy as np
 
 from gait.errors import GaitError
 from gait.evaluation.matching import TIE, all_scores
-from gait.evaluation.open_set import LEAST_PEOPLE, USUAL_RATE, Strangers, best_per_person
+from gait.evaluation.open_set import (
+    LEAST_PEOPLE,
+    USUAL_RATE,
+    USUAL_SPREAD,
+    Strangers,
+    best_per_person,
+)
 from gait.files import stamp
 from gait.progress import log
 from gait.recognition.evidence import CalibrationReport, fit_strangers, try_rate
@@ -51,7 +57,7 @@ class _Search:
         self.embeddings, self.version, own = contents.embeddings, version, model.card.calibration
         self.names, self.owners = np.unique(contents.names, return_inverse=True)
         self.measure = model.measure
-        self.prior = own.single[1] if own else 0.0
+        self.prior = own.single[1] if own else USUAL_SPREAD
         self.rate = contents.false_accept_rate or (own.false_accept_rate if own else USUAL_RATE)
 
     def scores(self, both_ways: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 from gait.data.splits import Split
 from gait.data.store import open_store
 from gait.evaluation.calibration import check_threshold, fit_model_tail
+from gait.evaluation.open_set import USUAL_SPREAD
 from gait.evaluation.score_set import ScoreSet
 from gait.models.card import Calibration
 from gait.models.model_file import load_networks, save_networks
@@ -52,7 +53,7 @@ def package_model(
     measure = measure_of(card)
     name = "stage2" if re_embedder else model
     score_set = ScoreSet(facts=score_facts(name, card, data, "test", checking, split.note))
-    calibration, prior, people = None, 0.0, 0
+    calibration, prior, people = None, USUAL_SPREAD, 0
     if fitted := fit_model_tail(splitting.probe_sets(data, fitting), ways, measure):
         (centre, prior), people = fitted
         calibration = Calibration(
