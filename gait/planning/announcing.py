@@ -52,7 +52,11 @@ def announce(
         if name in selection.made:
             jobs = [job for job in selection.own_jobs(name, run.repeats) if job in reasons]
             is_long = sum(map(machine.seconds, jobs)) > LONG_RUN_SECONDS
-            hint = f" To shorten it: {model.shorten}." if is_long else ""
+            hint = (
+                f" To shorten it: {model.shorten}."
+                if is_long and run.config.budget == "full"
+                else ""
+            )
             if name in ENCODERS and len(run.sources) > 1:
                 name += f" on {run.training_set(name).name}"
             log.info(f"  {name}: {_cost(machine, jobs) if jobs else 'finished'}.{hint}")
