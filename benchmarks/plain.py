@@ -136,7 +136,7 @@ def baseline(name, batches):
     walks = (torch.rand(WALKS, FRAMES, 1, 64, 44) > 0.7).float()
 
     def loss_of(walks):
-        anchor, positive = network(walks.to(DEVICE)).view(2, WALKS // 2, -1)
+        anchor, positive = network(walks.to(DEVICE)).reshape(2, WALKS // 2, -1)
         return F.triplet_margin_loss(anchor, positive, positive.roll(1, 0), 0.2)
 
     step = _training(network, loss_of)
