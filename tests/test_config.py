@@ -5,7 +5,7 @@ import yaml
 
 from gait.config.loading import load_config, variants_of
 from gait.config.schema import FullConfig as Config
-from gait.config.settings import Section, SequenceTraining
+from gait.config.settings import EncoderTraining, Section, SequenceTraining
 from gait.config.typed import as_typed
 from gait.errors import GaitError
 from tests.running import CHECKOUT
@@ -43,7 +43,8 @@ def test_values_as_people_type_them():
 def test_the_users_values_beat_the_budgets_and_the_demo_never_reaches_real_data():
     quick = load_config({"casia_b": "b", "budget": "quick", "smvit": {"epochs": 9}})
     assert (quick.smvit.epochs, quick.smvit.frames_per_walk) == (9, 30)
-    assert load_config({"casia_b": "b"}) == Config(casia_b="b")
+    usual = Config().parts_gei.only(EncoderTraining)
+    assert load_config({"casia_b": "b"}) == Config(casia_b="b", encoder_training=usual)
     assert load_config({}).stage1.epochs < Config().stage1.epochs
 
 

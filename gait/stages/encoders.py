@@ -75,7 +75,7 @@ def train_encoder(
     inputs = inputs_of(Walks.stored(data, rows), feeding, compute, hold=True)
     subjects, builds = labels.max() + 1, None
     if settings.bodies > 1:
-        builds = draw_builds(subjects, settings.bodies, data.height).to(compute.device)
+        builds = draw_builds(subjects, settings.bodies, data.height)
         labels = (labels + np.arange(0, len(builds), subjects)[:, None]).ravel()
     weights = np.resize(np.where(samples.condition == "cl", 1 + settings.coats, 1), len(labels))
     sampler = SubjectSampler(labels, settings.batch_size, settings.walks_per_subject, weights)
@@ -85,6 +85,8 @@ def train_encoder(
         shape = split_output(trained.eval()(inputs(np.arange(2))))[0].shape
     parts, scale, smoothing = shape[1:-1].numel(), settings.softmax_scale, settings.label_smoothing
     softmax = CosineSoftmax(parts, shape[-1], labels.max() + 1, scale, smoothing)
+    whole = nn.ModuleList([trained, softmax])
+    whole.register_buffer("builds", builds, persistent=False)
     flip = 0.5 if any_direction else settings.flip
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
@@ -93,7 +95,9 @@ def train_encoder(
 
     def loss(images: Tensor, labels: Tensor) -> dict[str, Tensor]:
         images = mirror_some(images, flip) if flip else images
-        images = augment(images, settings, None if builds is None else builds[labels])
+        images = augment(
+            images, settings, None if builds is None else whole.get_buffer("builds")[labels]
+        )
         embeddings, its_own = split_output(trained(images))
         positives = sampler.per_subject - 1
         losses = {
@@ -120,7 +124,7 @@ def train_encoder(
     validations = np.clip(affordable // max(len(validation.rows), 1), 2, MOST_VALIDATIONS)
     spread_out = np.arange(len(rows))[:: len(rows) // 64 + 1]
     task = Task(
-        nn.ModuleList([trained, softmax]),
+        whole,
         batches,
         loss,
         validate if held_out else None,
