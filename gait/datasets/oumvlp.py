@@ -67,6 +67,7 @@ OUMVLP = Dataset(
         "quick": {
             "data": {"oumvlp_height": 64},
             "stage1": {"epochs": 2},
+            "stage2": {"epochs": 12},
             "parts_gei": {"batches": 8000},
         },
         "demo": {"data": {"oumvlp_height": 32}},
