@@ -8,7 +8,7 @@ from gait.config.settings import Section
 
 
 class Series(NamedTuple):
-    """A row of a table, or a line of a figure. Colours are from Okabe and Ito's palette."""
+    """A row of a table, or a line of a figure. Most colours are Okabe and Ito's."""
 
     title: str
     colour: str
