@@ -79,7 +79,7 @@ if run; then
   echo "A job that was given a GPU trained without one." && exit 1
 fi
 grep -q 'it was given a GPU' results/main/logs/train/parts_gei.log
-partitions=$(squeue --noheader --states all --format '%P %b' | sed 's/ .*gpu.*/+gpu/; s/ .*//' | sort -u | xargs)
+partitions=$(squeue --noheader --states all --Format Partition,tres-per-job | sed 's/ .*gpu.*/+gpu/; s/ .*//' | sort -u | xargs)
 [ "$partitions" = "cpu gpu+gpu" ] || { echo "Jobs went to the partitions $partitions." && exit 1; }
 run --resources gpu=0
 
