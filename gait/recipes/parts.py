@@ -65,8 +65,9 @@ def _arguments(settings: Parts, height: int, _width: int) -> dict[str, Any]:
 
 
 _NETWORKS = {"parts": "gait.models.parts:PartsEncoder"}
-_SMALL_BATCHES = {"batch_size": 64, "walks_per_subject": 4, "learning_rate": 5e-3}
-_QUICK_CLIPS = _SMALL_BATCHES | {
+_QUICK_CLIPS = {
+    "walks_per_subject": 4,
+    "learning_rate": 5e-3,
     "batches": 3000,
     "channels": 16,
     "clips": 4,
