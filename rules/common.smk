@@ -12,10 +12,11 @@ from gait.files import require_utf8
 from gait.planning.command import Command
 from gait.planning.run import Run
 from gait.planning.selection import TARGETS, Selection
+from gait.processes import usable_cores
 from gait.runtime.calls import Call, Cost, PlannedJob
 from gait.runtime.graph import Graph
 from gait.runtime.hardware import visible_gpus
-from gait.runtime.machine import Machine
+from gait.runtime.machine import CLUSTER_THREADS, Machine
 from gait.runtime.session import read_orders
 from gait.terminal import log_to_terminal
 
@@ -83,24 +84,19 @@ def machine():
     if workflow.remote_exec and not read_orders(RUN)["has_gpus"]:
         workflow.register_resource("gpu", 0)  # or its step asks for one that the job lacks
     if as_if or workflow.remote_exec or (workflow.executor_plugin and workflow.non_local_exec):
-        return Machine(1, [], is_cluster=True, cluster_has_gpus=limit != 0)
-    gpus = visible_gpus()[:limit]
+        return Machine(CLUSTER_THREADS, [], is_cluster=True, cluster_has_gpus=limit != 0)
+    cores, gpus = min(asked.cores or 1, usable_cores()), visible_gpus()[:limit]
+    workflow.register_resource("_cores", cores)
     if gpus:  # or jobs that wait for a GPU would hold cores
         workflow.register_resource("gpu", len(gpus))
-    return Machine(asked.cores or 1, gpus)
-
-
-def share(kind):
-    """A rule's threads, as one of the machine's shares."""
-    return lambda wildcards: getattr(machine(), kind)
+    return Machine(cores, gpus)
 
 
 @cache
 def command():
     dag = workflow.dag
     targets = {each.name for each in dag.targetrules} | {*map(str, dag.targetfiles)}
-    selection = Selection(plan, targets, graph, machine(), score_path)
-    return Command(plan, selection, graph, machine())
+    return Command(Selection(plan, targets, graph, machine(), score_path))
 
 
 @plain_errors()
@@ -157,5 +153,5 @@ def plan_before_any_job():
 def execute(output, threads, resources):
     """Make the job's call on a warm worker, or link its result back from the cache."""
     job, on_gpu = graph.job(Path(output[0])), bool(resources.get("gpu"))
-    if failure := command().session.execute(job, machine().threads(threads), on_gpu):
+    if failure := command().session.execute(job, min(threads, usable_cores()), on_gpu):
         raise WorkflowError(failure)

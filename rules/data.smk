@@ -4,17 +4,15 @@ rule simulate_dataset:
         folder=directory(RUN / "simulated/{dataset}"),
     log:
         RUN / "logs/simulate/{dataset}.log",
-    threads: share("most_cores")
+    threads: lambda w: machine().most_cores
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **needs(minutes=10, mem_mb=2000),
     params:
         call=lambda w: Call(
             "simulate:simulate",
             depends_on=DATASETS[w.dataset].imitation,
             dataset=w.dataset,
             subjects=DATASETS[w.dataset].demo_subjects,
-            frames=DEMO_FRAMES,
         ),
         cached=False,
     run:
@@ -32,10 +30,9 @@ rule preprocess_source:
         RUN / "logs/preprocess/{store}.log",
     wildcard_constraints:
         store="|".join(rf"{name}(-\d+){'' if name in OWN_STORES else '?'}" for name in plan.sources),
-    threads: share("most_cores")
+    threads: lambda w: machine().most_cores
     resources:
-        mem_mb=lambda w: estimates.megabytes(source_of(w), 0),
-        runtime=720,
+        **needs(minutes=720, mem_mb=lambda w: estimates.megabytes(source_of(w), 0)),
     params:
         call=lambda w: Call(
             "preprocess:preprocess", source=source_of(w).given, preparation=preparation_of(w)

@@ -1,18 +1,16 @@
 rule train_encoder:
     """Train one of our encoders, or the user's, on all views at once."""
     input:
-        store=lambda w: training_store(w.model),
+        store=model_store,
     output:
         checkpoint=RUN / "checkpoints/{model}{repeat}.safetensors",
     log:
         RUN / "logs/train/{model}{repeat}.log",
     wildcard_constraints:
         model="|".join(VARIANTS),
-    threads: share("device_share")
+    threads: lambda w: machine().device_share
     resources:
-        gpu=1,
-        mem_mb=memory,
-        runtime=720,
+        **needs(minutes=720, gpu=1),
     params:
         call=lambda w: Call(
             "encoders:train_encoder",
@@ -23,11 +21,9 @@ rule train_encoder:
             encoder=plan.user_code(w.model),
             previous=plan.initial(w.model),
             settings=plan.settings(w.model).only(EncoderTraining),
-            further=plan.settings(w.model).model_dump(
-                exclude={*EncoderTraining.model_fields, "like"}
-            ),
-            splitting=plan.training_set(w.model).splitting.of_subjects_alone(),
-            any_direction=plan.training_set(w.model).dataset.any_direction or None,
+            further=plan.variants[w.model].further,
+            splitting=source_of(w).splitting.of_subjects_alone(),
+            any_direction=source_of(w).dataset.any_direction or None,
             changes=plan.variants[w.model].changes,
             feeding=plan.settings(w.model).feeding,
             **plan.training(w.repeat),

@@ -2,8 +2,7 @@
 import re
 
 from gait.data.prepare import Preparation
-from gait.data.simulator import DEMO_FRAMES
-from gait.config.settings import EncoderTraining, SmvitTraining, Stage1Step, Stage2Step
+from gait.config.settings import EncoderTraining, Stage1Step, Stage2Step
 from gait.datasets import DATASETS
 from gait.names import BEFORE, view_label
 from gait.planning import estimates, scoring
@@ -16,7 +15,6 @@ from gait.recipes.two_stage import CNN
 with plain_errors():
     CHAINS, smvit = chains(plan), Smvit(plan)
     OWN_STORES = [name for name, source in plan.sources.items() if plan.is_own_store(source)]
-FIRST_SPLIT = smvit.settings.splits[0]
 NOT_REPORTED = ("init_from", "encoder", "partitions", "ignore_code_changes", "keep_checkpoints")
 VARIANTS = [*map(re.escape, plan.variants)]
 STEP = RUN / "checkpoints/{chain}{repeat}/{step}.safetensors"
@@ -32,9 +30,9 @@ wildcard_constraints:
     table=r"(?!all\.)\w+",
 
 
-def file_of(pattern, *known, **wildcards):
+def file_of(pattern, known={}, **wildcards):
     """An output of a rule, for these wildcards and then for those `known`."""
-    return str(pattern).format(**{k: v for each in known for k, v in each.items()} | wildcards)
+    return str(pattern).format(**dict(known.items()) | wildcards)
 
 
 def store_of(source, height=None):
@@ -43,7 +41,9 @@ def store_of(source, height=None):
 
 
 def source_of(wildcards):
-    return plan.sources[wildcards.store.partition("-")[0]]
+    """The data set that a job names, or else the one that its model trains on."""
+    name = wildcards.get("dataset") or wildcards.get("store", "").partition("-")[0]
+    return plan.sources[name] if name else plan.training_set(wildcards[0])
 
 
 def preparation_of(wildcards):
@@ -57,23 +57,20 @@ def simulated_source(wildcards):
     return [] if source.path else file_of(pattern, dataset=source.name)
 
 
-def training_store(model):
-    return store_of(plan.training_set(model), plan.height(model))
+def model_store(wildcards):
+    """A model, or a chain, is always its job's first wildcard."""
+    return store_of(source_of(wildcards), plan.height(wildcards[0]))
 
 
 def step_of(wildcards, number):
-    return file_of(STEP, wildcards, step=[*CHAINS[wildcards.chain]][number - 1])
+    steps = [*CHAINS[wildcards.chain]]
+    return file_of(STEP, wildcards, step=steps[number - 1]) if number else []
 
 
 def is_step_cached(wildcards):
     """The last step always is, so that its chain can be continued."""
     is_last = step_number(wildcards.step) == len(CHAINS[wildcards.chain])
     return is_last or plan.config.keep_checkpoints
-
-
-def previous_step(wildcards):
-    number = step_number(wildcards.step)
-    return step_of(wildcards, number - 1) if number > 1 else []
 
 
 def step_settings(wildcards):
@@ -83,7 +80,7 @@ def step_settings(wildcards):
         "number": number,
         "views": CHAINS[wildcards.chain][wildcards.step],
         "previous": plan.initial(wildcards.chain) if number == 1 else None,
-        "splitting": plan.training_set("two_stage").splitting.model_copy(update={"tuning": False}),
+        "splitting": source_of(wildcards).splitting.model_copy(update={"tuning": False}),
     }
 
 
@@ -100,7 +97,8 @@ def networks_of(training):
 
 def embeddings_of(model, source, repeat):
     pattern, training = rules.embed_store.output.embeddings, scoring.encoder_of(model)
-    return file_of(pattern, model=training, dataset=source.name, repeat=repeat)
+    file = file_of(pattern, model=training, dataset=source.name, repeat=repeat)
+    return file if source.splitting.scores_anyone else []
 
 
 def re_embedder_of(w):
@@ -118,40 +116,44 @@ def score_path(score_file):
     return Path(score_files(*score_file)["scores"])
 
 
-def memory(w):
-    """For a job of a model or a chain, on the data set that it names or else trains on."""
-    model = w.get("model") or w.get("chain") or "pixels"
-    source = plan.sources[w.dataset] if w.get("dataset") else plan.training_set(model)
-    return estimates.megabytes(source, source.height if model == "pixels" else plan.height(model))
+def memory(wildcards):
+    if "split" in wildcards.keys() or "origin" in wildcards.keys():
+        return estimates.megabytes(smvit.source, 64, maps=True)
+    source, model = source_of(wildcards), wildcards.get("model") or wildcards.get("chain")
+    return estimates.megabytes(source, plan.height(model) if model else source.height)
 
 
-def smvit_memory(w):
-    return estimates.megabytes(smvit.source, 64, maps=True)
+def needs(minutes, mem_mb=memory, gpu=None):
+    return {"runtime": minutes, "mem_mb": mem_mb, "gpu": gpu}
 
 
 def scoring_threads(wildcards):
-    is_large = plan.sources[wildcards.dataset].survey.sequences > 50_000
-    return machine().cpu_share if is_large else machine().one_core
+    return machine().cpu_share if source_of(wildcards).survey.sequences > 50_000 else 1
 
 
-def extractor_of(wildcards, split):
+def split_of(wildcards):
+    """Only the model file names none: it is made of the first."""
+    return wildcards.get("split") or smvit.settings.splits[0]
+
+
+def extractor_of(w):
     pattern = rules.pretrain_smvit_extractor.output.extractor
-    return file_of(pattern, wildcards, origin=smvit.origin(split))
+    return file_of(pattern, w, origin=smvit.origin(split_of(w)))
 
 
-def mean_of(wildcards, split, view):
-    return file_of(rules.average_view.output.mean, wildcards, split=split, view=view.zfill(3))
+def mean_of(w, view):
+    return file_of(rules.average_view.output.mean, w, split=split_of(w), view=view.zfill(3))
 
 
-def classifier_of(wildcards, split, variant, view, output="checkpoint"):
+def classifier_of(w, variant, view, output="checkpoint"):
     variant = "smvit_base" if view == smvit.reference else variant
     pattern = getattr(rules.train_smvit_view.output, output)
-    return file_of(pattern, wildcards, split=split, variant=variant, view=view.zfill(3))
+    return file_of(pattern, w, split=split_of(w), variant=variant, view=view.zfill(3))
 
 
 def neighbour_of(w):
     inward = smvit.inward(view_label(w.view))
-    return [] if w.variant == "smvit_base" else classifier_of(w, w.split, w.variant, inward)
+    return [] if w.variant == "smvit_base" else classifier_of(w, w.variant, inward)
 
 
 def item_of(wildcards):

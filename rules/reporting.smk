@@ -7,7 +7,6 @@ rule join_scores:
     log:
         RUN / "logs/join_scores.log",
     localrule: True
-    threads: share("one_core")
     params:
         call=Call("report:join_scores"),
     run:
@@ -26,7 +25,6 @@ rule make_table:
     log:
         RUN / "logs/tables/{table}.log",
     localrule: True
-    threads: share("one_core")
     params:
         call=lambda w: Call("report:make_table", **item_of(w).arguments),
     run:
@@ -59,7 +57,6 @@ rule draw_figure:
     log:
         RUN / "logs/figures/{figure}.log",
     localrule: True
-    threads: share("one_core")
     params:
         call=lambda w: Call(
             "report:draw_figure", dpi=plan.config.figures.dpi, **item_of(w).arguments
@@ -78,7 +75,6 @@ rule write_report:
     log:
         RUN / "logs/report.log",
     localrule: True
-    threads: share("one_core")
     params:
         call=lambda w: Call(
             "report:write_page",

@@ -6,11 +6,9 @@ rule pretrain_smvit_extractor:
         extractor=RUN / "checkpoints/smvit{repeat}/extractor-{origin}.safetensors",
     log:
         RUN / "logs/smvit{repeat}/extractor-{origin}.log",
-    threads: share("device_share")
+    threads: lambda w: machine().device_share
     resources:
-        gpu=1,
-        mem_mb=smvit_memory,
-        runtime=60,
+        **needs(minutes=60, gpu=1),
     params:
         call=lambda w: Call(
             "smvit:pretrain",
@@ -20,7 +18,9 @@ rule pretrain_smvit_extractor:
             settings=smvit.pretraining,
             **plan.training(w.repeat),
         ),
-        cost=lambda w: estimates.smvit_training(plan, smvit.source_of(w.origin), smvit.passes),
+        cost=lambda w: estimates.smvit_training(
+            plan, smvit.source_of(w.origin), smvit.pretraining["epochs"]
+        ),
     run:
         execute(output, threads, resources)
 
@@ -29,16 +29,14 @@ rule average_view:
     """Algorithm 1: a view's mean feature. Its offset from the reference's is the view factor."""
     input:
         store=lambda w: store_of(smvit.source),
-        extractor=lambda w: extractor_of(w, w.split),
+        extractor=extractor_of,
     output:
         mean=RUN / "checkpoints/smvit{repeat}/{split}/means/{view}.safetensors",
     log:
         RUN / "logs/smvit{repeat}/{split}/mean-{view}.log",
-    threads: share("device_share")
+    threads: lambda w: machine().device_share
     resources:
-        gpu=1,
-        mem_mb=smvit_memory,
-        runtime=60,
+        **needs(minutes=60, gpu=1),
     params:
         call=lambda w: Call(
             "smvit:mean_feature", view=view_label(w.view), sampling=smvit.sampling(w.split)
@@ -52,20 +50,18 @@ rule train_smvit_view:
     """Algorithm 2: one view's classifier, afresh for Base and from its neighbour's for T."""
     input:
         store=lambda w: store_of(smvit.source),
-        extractor=lambda w: extractor_of(w, w.split),
-        reference_mean=lambda w: mean_of(w, w.split, smvit.reference),
-        mean=lambda w: mean_of(w, w.split, w.view),
+        extractor=extractor_of,
+        reference_mean=lambda w: mean_of(w, smvit.reference),
+        mean=lambda w: mean_of(w, w.view),
         previous=neighbour_of,
     output:
         checkpoint=RUN / "checkpoints/smvit{repeat}/{split}/{variant}/{view}.safetensors",
         outcome=RUN / "checkpoints/smvit{repeat}/{split}/{variant}/{view}.json",
     log:
         RUN / "logs/smvit{repeat}/{split}/{variant}-{view}.log",
-    threads: share("device_share")
+    threads: lambda w: machine().device_share
     resources:
-        gpu=1,
-        mem_mb=smvit_memory,
-        runtime=120,
+        **needs(minutes=120, gpu=1),
     params:
         call=lambda w: Call(
             "smvit:train_view",
@@ -73,7 +69,7 @@ rule train_smvit_view:
             view=view_label(w.view),
             convert=w.variant != "smvit_t_no_factor",
             sampling=smvit.sampling(w.split),
-            settings=smvit.settings.only(SmvitTraining),
+            settings=smvit.training,
             **plan.training(w.repeat),
         ),
         cost=lambda w: estimates.smvit_training(plan, smvit.source, smvit.settings.epochs),
@@ -85,16 +81,14 @@ rule score_smvit:
     """Score one variant under one split."""
     input:
         store=lambda w: store_of(smvit.source),
-        checkpoints=lambda w: [classifier_of(w, w.split, w.variant, v) for v in smvit.views],
-        outcomes=lambda w: [classifier_of(w, w.split, w.variant, v, "outcome") for v in smvit.views],
+        checkpoints=lambda w: [classifier_of(w, w.variant, v) for v in smvit.views],
+        outcomes=lambda w: [classifier_of(w, w.variant, v, "outcome") for v in smvit.views],
     output:
         **score_files("{variant}", "{split}", "{repeat}"),
     log:
         RUN / "logs/score/{variant}-{split}{repeat}.log",
-    threads: share("one_core")
     resources:
-        mem_mb=smvit_memory,
-        runtime=15,
+        **needs(minutes=15),
     params:
         call=lambda w: Call(
             "smvit_score:score_variant",
@@ -114,10 +108,9 @@ rule score_frame_pixels:
         **score_files("pixels", "{split}", ""),
     log:
         RUN / "logs/score/pixels-{split}.log",
-    threads: share("cpu_share")
+    threads: lambda w: machine().cpu_share
     resources:
-        mem_mb=smvit_memory,
-        runtime=60,
+        **needs(minutes=60),
     params:
         call=lambda w: Call(
             "smvit_score:score_pixels", views=smvit.views, sampling=smvit.sampling(w.split)
@@ -130,20 +123,16 @@ rule score_frame_pixels:
 rule package_smvit:
     """Join the extractor, the factors and the first split's classifiers: T's, or else Base's."""
     input:
-        extractor=lambda w: extractor_of(w, FIRST_SPLIT),
-        reference_mean=lambda w: mean_of(w, FIRST_SPLIT, smvit.reference),
-        means=lambda w: [mean_of(w, FIRST_SPLIT, view) for view in smvit.views],
-        classifiers=lambda w: [
-            classifier_of(w, FIRST_SPLIT, smvit.packaged, v) for v in smvit.views
-        ],
+        extractor=extractor_of,
+        reference_mean=lambda w: mean_of(w, smvit.reference),
+        means=lambda w: [mean_of(w, view) for view in smvit.views],
+        classifiers=lambda w: [classifier_of(w, smvit.packaged, view) for view in smvit.views],
     output:
         model_file=RUN / "models/smvit{repeat}.safetensors",
     log:
         RUN / "logs/package/smvit{repeat}.log",
-    threads: share("one_core")
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **needs(minutes=10, mem_mb=4000),
     params:
         call=lambda w: Call("smvit:package_model", changes=smvit.changes),
     run:

@@ -1,25 +1,23 @@
 rule train_stage1_step:
     """Train the CNN on one step of the curriculum, starting from the step before."""
     input:
-        store=lambda w: training_store("stage1"),
-        previous=previous_step,
+        store=model_store,
+        previous=lambda w: step_of(w, step_number(w.step) - 1),
     output:
         checkpoint=step_checkpoint(STEP),
     log:
         RUN / "logs/{chain}{repeat}/{step}.log",
     wildcard_constraints:
         chain="stage1|stage1_all",
-    threads: share("device_share")
+    threads: lambda w: machine().device_share
     resources:
-        gpu=1,
-        mem_mb=memory,
-        runtime=120,
+        **needs(minutes=120, gpu=1),
     params:
         call=lambda w: Call(
             "stage1:train_step",
             section="stage1",
             model=w.chain,
-            any_direction=plan.training_set(w.chain).dataset.any_direction or None,
+            any_direction=source_of(w).dataset.any_direction or None,
             settings=plan.config.stage1.only(Stage1Step),
             **step_settings(w),
         ),
@@ -32,20 +30,18 @@ rule train_stage1_step:
 rule train_stage2_group:
     """Train the re-embedder on one group of views, starting from the group before."""
     input:
-        store=lambda w: training_store("stage1"),
-        embeddings=lambda w: embeddings_of("stage1", plan.training_set("stage1"), w.repeat),
-        previous=previous_step,
+        store=model_store,
+        embeddings=lambda w: embeddings_of("stage1", source_of(w), w.repeat),
+        previous=lambda w: step_of(w, step_number(w.step) - 1),
     output:
         checkpoint=step_checkpoint(STEP),
     log:
         RUN / "logs/{chain}{repeat}/{step}.log",
     wildcard_constraints:
         chain="stage2",
-    threads: share("device_share")
+    threads: lambda w: machine().device_share
     resources:
-        gpu=1,
-        mem_mb=memory,
-        runtime=60,
+        **needs(minutes=60, gpu=1),
     params:
         call=lambda w: Call(
             "stage2:train_group",
@@ -70,7 +66,6 @@ rule keep_last_step:
     wildcard_constraints:
         chain="stage1|stage1_all|stage2",
     localrule: True
-    threads: share("one_core")
     params:
         call=lambda w: Call(
             "chains:keep_last",

@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from gait.files import atomic
 from gait.models.card import METADATA_KEY, read_card
+from gait.processes import usable_cores
 from gait.runtime import dispatch, hardware, machine
 from gait.runtime.workers import Workers
 from gait.stages.job import Job
@@ -166,20 +167,17 @@ def test_a_job_that_was_given_a_gpu_never_runs_without_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cores", "usable", "gpus", "at_once"),
-    [
-        (2, 2, 0, (1, 2)),
-        (8, 2, 0, (1, 2)),
-        (48, 48, 0, (4, 48)),
-        (4, 4, 2, (4, 4)),
-        (8, 64, 8, (8, 8)),
-    ],
+    ("cores", "gpus", "at_once"), [(2, 0, 1), (48, 0, 4), (4, 2, 4), (8, 8, 8), (16, 2, 8)]
 )
-def test_how_many_trainings_and_light_jobs_fit_the_cores(monkeypatch, cores, usable, gpus, at_once):
-    monkeypatch.setattr(machine, "usable_cores", lambda: usable)
+def test_how_many_trainings_fit_the_cores(cores, gpus, at_once):
     shared = machine.Machine(cores, ["gpu"] * gpus)
-    assert (cores // shared.device_share, cores // shared.one_core) == at_once
-    assert shared.threads(shared.most_cores) == min(cores, usable) - bool(gpus)
+    assert cores // shared.device_share == at_once and shared.most_cores == cores - bool(gpus)
+
+
+def test_no_more_jobs_run_at_once_than_there_are_cores(own_run, tmp_path):
+    project = own_run.copied_to(tmp_path / "copy")
+    output = project.run("-f", "tables", "--cores", "999", "--quiet", "host")
+    assert f"Provided cores: {usable_cores()}" in output
 
 
 def test_damaged_foreign_and_newer_files_are_refused_by_name(own_run, tmp_path):

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -170,10 +171,12 @@ def test_any_history_ends_with_the_scores_of_a_fresh_run(small_run, tmp_path, se
         if rng.random() < 0.5:
             shutil.rmtree(project.folder / "results/.cache", ignore_errors=True)
 
-    def restore():
+    def restore(part=""):
         """In place, and so through any hard links: everything, or one folder."""
-        part = rng.choice(["", "checkpoints", "scores", "data", ".keys"])
-        shutil.copytree(backup / part, project.results / part, dirs_exist_ok=True)
+        part = part or rng.choice([".", "checkpoints", "scores", "data", ".keys"])
+        shutil.copytree(
+            backup / part, project.results / part, dirs_exist_ok=True, copy_function=shutil.copyfile
+        )
 
     def kill():
         shutil.rmtree(project.results / "benchmarks", ignore_errors=True)
@@ -184,10 +187,11 @@ def test_any_history_ends_with_the_scores_of_a_fresh_run(small_run, tmp_path, se
             os.killpg(run.pid, signal.SIGKILL)
         run.communicate()
 
-    for _ in range(2):
-        # Each round has an edit to the data, so that keeping the old results cannot pass.
-        events = [edit_code, edit_settings, edit_settings, edit_data, copy, restore, kill]
-        for event in rng.sample([edit_data, *rng.sample(events, 5)], 6):
+    # The data is edited so that keeping all cannot pass. That remakes everything, which would hide
+    # a stale file: so it comes first, and old files come back last.
+    events = [edit_code, edit_settings, edit_settings, copy, restore, kill]
+    for first, last in ((edit_data, kill), (copy, partial(restore, "."))):
+        for event in (first, *rng.sample(events, 4), last):
             event()
         project.run(*targets)
     fresh = project.copied_to(tmp_path / "fresh")

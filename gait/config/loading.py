@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from gait.config import sweep
 from gait.config.schema import Config, FullConfig
-from gait.config.settings import Section, SequenceTraining
+from gait.config.settings import EncoderTraining, Section, SequenceTraining
 from gait.data.store import is_store
 from gait.datasets import DATASETS, LAYOUTS
 from gait.errors import GaitError, some
@@ -23,6 +23,11 @@ class Variant(NamedTuple):
     settings: Any
     varied: dict[str, Any]
     changes: list[str]
+
+    @property
+    def further(self) -> dict[str, Any]:
+        """The settings beyond those of the training, which shape the network and its inputs."""
+        return dict(self.settings.model_dump(exclude={*EncoderTraining.model_fields, "like"}))
 
 
 def load_config(raw: Mapping[str, Any]) -> Config:

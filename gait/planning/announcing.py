@@ -1,5 +1,6 @@
 """What a command says before its jobs and after them."""
 
+import textwrap
 from collections.abc import Collection
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from gait.planning.selection import Selection
 from gait.progress import duration, log, size
 from gait.recipes import ENCODERS, MODELS
 from gait.runtime.calls import PlannedJob
-from gait.runtime.graph import Graph
 from gait.runtime.hardware import describe_machine
 from gait.runtime.machine import Machine
 from gait.runtime.reasons import Reason
@@ -23,7 +23,7 @@ KEEP_OLD_RESULTS = "If that code changes no result, --config ignore_code_changes
 
 
 def _cost(machine: Machine, jobs: Collection[PlannedJob]) -> str:
-    seconds = max(1, sum(map(machine.seconds, jobs)))
+    seconds = max(1, machine.seconds(jobs))
     return f"about {duration(seconds)} and {size(sum(job.cost.size for job in jobs))}"
 
 
@@ -39,9 +39,8 @@ def list_jobs(machine: Machine, reasons: dict[PlannedJob, Reason], linked: int) 
     print(total if reasons else "Nothing to be done.")
 
 
-def announce(
-    run: Run, selection: Selection, machine: Machine, reasons: dict[PlannedJob, Reason]
-) -> None:
+def announce(selection: Selection, reasons: dict[PlannedJob, Reason]) -> None:
+    run, machine = selection.run, selection.machine
     data = "simulated walkers (the demo)" if run.config.is_demo else some(run.sources)
     log.info(f"Running {len(reasons)} job(s) on {data} with {machine.title}, into {run.root}.")
     for source in run.sources.values():
@@ -51,12 +50,8 @@ def announce(
     for name, model in MODELS.items():
         if name in selection.made:
             jobs = [job for job in selection.own_jobs(name, run.repeats) if job in reasons]
-            is_long = sum(map(machine.seconds, jobs)) > LONG_RUN_SECONDS
-            hint = (
-                f" To shorten it: {model.shorten}."
-                if is_long and run.config.budget == "full"
-                else ""
-            )
+            is_long = run.config.budget == "full" and machine.seconds(jobs) > LONG_RUN_SECONDS
+            hint = f" To shorten it: {model.shorten}." if is_long else ""
             if name in ENCODERS and len(run.sources) > 1:
                 name += f" on {run.training_set(name).name}"
             log.info(f"  {name}: {_cost(machine, jobs) if jobs else 'finished'}.{hint}")
@@ -73,24 +68,23 @@ def announce(
 
 
 def write_config(run: Run) -> None:
-    record = yaml.safe_dump({"machine": describe_machine()})
     # As comments, so that the file can be passed back as --configfile.
-    comments = "".join(f"# {line}\n" for line in record.splitlines())
+    comments = textwrap.indent(yaml.safe_dump({"machine": describe_machine()}), "# ")
     settings = run.config.model_dump(mode="json", exclude={"ignore_code_changes"})
     write_text(run.root / "config.yaml", comments + yaml.safe_dump(settings, sort_keys=False))
 
 
-def conclude(run: Run, selection: Selection, graph: Graph, scores: list[Path]) -> None:
+def conclude(selection: Selection, scores: list[Path]) -> None:
     """Name what is current, and apart from it what earlier commands left behind."""
     from gait.reporting.summary import closing_summary
 
     def is_current(path: Path) -> bool:
         try:
-            return graph.is_current(path)
+            return selection.graph.is_current(path)
         except (Exception, SystemExit):  # a rule refuses, as these settings make no such file
             return False
 
-    root = run.root
+    root, scores = selection.run.root, [*filter(selection.graph.is_current, scores)]
     if scores:
         log.info(closing_summary(scores))
     for model in MODELS:

@@ -5,22 +5,17 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gait.planning import announcing
-from gait.planning.run import Run
 from gait.planning.selection import TARGETS, Selection
 from gait.planning.sources import remember
 from gait.progress import log
 from gait.runtime.calls import PlannedJob
-from gait.runtime.graph import Graph
-from gait.runtime.machine import Machine
 from gait.runtime.reasons import Reason, why
 from gait.runtime.session import Session
 
 
 class Command:
-    def __init__(self, run: Run, selection: Selection, graph: Graph, machine: Machine) -> None:
-        self._run, self._graph = run, graph
-        self.selection, self.machine = selection, machine
-        self.session = Session(graph, machine)
+    def __init__(self, selection: Selection) -> None:
+        self.selection, self.session = selection, Session(selection.graph, selection.machine)
         self._scores: list[Path] = []
         self._is_open = False
 
@@ -29,7 +24,7 @@ class Command:
 
         `forced` holds the names of targets and rules, and paths.
         """
-        run, graph = self._run, self._graph
+        run, graph = self.selection.run, self.selection.graph
         jobs = graph.upstream(paths)
         again = [job for job in jobs if _is_among(job, forced)]
         if mode == "run":
@@ -43,14 +38,14 @@ class Command:
         if mode == "dry_run":
             waiting = [(job, graph.result(job)) for job in jobs if job not in running]
             linked = sum(graph.has_files(*each) and not graph.in_place(*each) for each in waiting)
-            announcing.list_jobs(self.machine, reasons, linked)
+            announcing.list_jobs(self.selection.machine, reasons, linked)
         elif mode == "run":
             joins = [job for job in jobs if job.kind == "join_scores"]
             self._scores = [path for job in joins for path in job.reads["scores"]]
             remember(run.sources, run.encoder, run.root)
             announcing.write_config(run)
             if running:
-                announcing.announce(run, self.selection, self.machine, reasons)
+                announcing.announce(self.selection, reasons)
             self.session.open(paths, running, again)
             self._is_open = True
             if not running:
@@ -62,9 +57,8 @@ class Command:
         if self._is_open:
             self._is_open = False
             self.session.close()
-            scores = [path for path in self._scores if self._graph.is_current(path)]
-            announcing.conclude(self._run, self.selection, self._graph, scores)
-            self._graph.digests.save()
+            announcing.conclude(self.selection, self._scores)
+            self.selection.graph.digests.save()
 
     def fail(self) -> None:
         self.session.close()

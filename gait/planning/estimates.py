@@ -43,11 +43,10 @@ def embedding(run: Run, model: str, source: Source) -> Cost:
     walks = source.survey.sequences
     if not (recipe := run.recipe(model)):
         return Cost(walks * (run.height(model) / 64) ** 2 / EMBEDDINGS, 512 * walks)
-    feeding = run.settings(model).feeding
-    longer = (
-        (feeding.test_count or source.survey.frames / walks) / feeding.count if feeding.count else 1
-    )
-    return Cost(walks / 6 * longer * recipe.seconds_a_sample(run.settings(model)), 8000 * walks)
+    settings = run.settings(model)
+    tested, trained = settings.feeding.test_count, settings.feeding.count
+    longer = (tested or source.survey.frames / walks) / trained if trained else 1
+    return Cost(walks / 6 * longer * recipe.seconds_a_sample(settings), 8000 * walks)
 
 
 def scoring(source: Source) -> Cost:

@@ -24,8 +24,8 @@ class Item:
     name: str
     scores: list[ScoreFile]
     function: str = ""
-    pictures_of: Source | None = None
     options: dict[str, Any] = field(default_factory=dict)
+    pictures_of: Source | None = None
 
     @property
     def is_figure(self) -> bool:
@@ -51,11 +51,10 @@ def wording_digest() -> str:
 
 def items_of(run: Run, model: str, repeats: list[str]) -> list[Item]:
     scores = closed_scores(run, model, repeats)
+    if paper := {"two_stage": _two_stage, "smvit": _smvit}.get(model):
+        return paper(run, [each for each in scores if each.model != BEFORE])
     if model not in ENCODERS or not scores:
-        papers = {"two_stage": _two_stage, "smvit": _smvit}
-        return (
-            papers[model](run, [s for s in scores if s.model != BEFORE]) if model in papers else []
-        )
+        return []
     home = run.sources[scores[0].on]
     away, scores = scores, [each for each in scores if each.on == home.name]
     items = [Item(f"{model}_metrics", away, "model_tables:metrics")]
@@ -67,9 +66,7 @@ def items_of(run: Run, model: str, repeats: list[str]) -> list[Item]:
 
 
 def _cross_view(model: str, scores: list[ScoreFile], series: str) -> Item:
-    return Item(
-        f"{model}_cross_view", scores, "model_figures:cross_view", options={"model": series}
-    )
+    return Item(f"{model}_cross_view", scores, "model_figures:cross_view", {"model": series})
 
 
 def _two_stage(run: Run, scores: list[ScoreFile]) -> list[Item]:
@@ -112,10 +109,8 @@ def joint_items(run: Run, shown: dict[str, list[str]]) -> list[Item]:
     scores = [*dict.fromkeys(each for m in models for each in closed_scores(run, m, models[m]))]
     if not scores:
         return []
-    places = [each.on for each in scores]
-    source = run.sources[
-        home if (home := run.config.training_set("parts") or "") in places else places[0]
-    ]
+    home = run.config.training_set("parts") or ""
+    source = run.sources[home if any(each.on == home for each in scores) else scores[0].on]
     strangers = [each for model in models for each in open_scores(run, model, models[model])]
     here = [each for each in scores if each.on == source.name]
     return [
@@ -126,6 +121,6 @@ def joint_items(run: Run, shown: dict[str, list[str]]) -> list[Item]:
         Item("cmc", here, "model_figures:cmc"),
         Item("roc", here, "model_figures:roc"),
         *([Item("open_set", strangers, "model_tables:open_set")] if strangers else []),
-        Item("samples", here, "picture_figures:samples", source),
-        Item("confusions", here, "picture_figures:confusions", source),
+        Item("samples", here, "picture_figures:samples", pictures_of=source),
+        Item("confusions", here, "picture_figures:confusions", pictures_of=source),
     ]

@@ -30,13 +30,11 @@ class Run:
 
     def __init__(self, typed: dict[str, Any], rescan: bool = True) -> None:
         self.config = config = load_config(typed)
-        self.variants = {
-            name: each for e in ENCODERS for name, each in variants_of(typed, e).items()
-        }
+        self.variants = {k: v for model in ENCODERS for k, v in variants_of(typed, model).items()}
         self.root = RESULTS / (config.run or ("demo" if config.is_demo else "main"))
         self.sources = find_sources(config, self.root, rescan)
         self.repeats = ["", *(f"-seed{seed}" for seed in config.seeds[1:])]
-        self.tuning = config.score_on == "validation"
+        self._initial_file = Path(config.init_from or "").expanduser()
         self.initial_card = self._read_initial() if config.init_from else None
         # Remembered, so that a finished encoder stays in the report of a command without it.
         self.encoder: str | None = config.encoder or remembered(self.root, "encoder") or None
@@ -48,10 +46,9 @@ class Run:
         return root in folders and root / SET_ASIDE not in folders
 
     def _read_initial(self) -> Card:
-        path = Path(self.config.init_from or "").expanduser()
-        if (card := read_card(path)).model not in _STARTS:
+        if (card := read_card(self._initial_file)).model not in _STARTS:
             raise GaitError(f"init_from is a {card.model} file. It takes one of {some(_STARTS)}.")
-        if self._holds(path):
+        if self._holds(self._initial_file):
             raise GaitError(
                 f"init_from lies in {self.root}, where the fine-tuned model would take its place. "
                 "Choose another run=NAME."
@@ -62,8 +59,7 @@ class Run:
         """The file in `init_from`, if this model or stage starts from it."""
         if not self.initial_card or self.model_of(training) not in _STARTS[self.initial_card.model]:
             return None
-        path = Path(self.config.init_from or "").expanduser()
-        found = file_digest(path)
+        path, found = self._initial_file, file_digest(self._initial_file)
         return Given(str(path), found, {}, lambda: file_digest(path) == found)
 
     def is_own_store(self, source: Source) -> bool:

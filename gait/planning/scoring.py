@@ -80,7 +80,8 @@ def protocols(run: Run, model: str, source: Source) -> dict[str, Any]:
         "source": source.content,
     }
     if model != "pixels":
-        return chosen | {"single": model != "stage1_mean", "varied": varied(run, model)}
+        chosen |= {"model": model, "single": model != "stage1_mean"}
+        return chosen | {"varied": varied(run, model)}
     inherited = run.initial_card.lineage if run.initial_card and run.initial("stage1") else []
     chosen["any_direction"] = source.dataset.any_direction
     return chosen | {"everyone": not at_home and source.name not in [d.dataset for d in inherited]}

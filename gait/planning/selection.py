@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -38,26 +39,22 @@ TARGETS = {name: rf"train/{name}(\+.*)?{_SEED}" for name in ENCODERS} | {
 _REPORTING = re.compile(r"(.*/)?(tables|figures)(/.*)?|report|.*/(report\.html|scores\.csv)")
 
 
+@dataclass
 class Selection:
-    """`targets` are names and paths; `score_path` tells where a score file lies."""
+    run: Run
+    targets: Collection[str]  # names and paths
+    graph: Graph
+    machine: Machine
+    score_path: Callable[[ScoreFile], Path]
 
-    def __init__(
-        self,
-        run: Run,
-        targets: Collection[str],
-        graph: Graph,
-        machine: Machine,
-        score_path: Callable[[ScoreFile], Path],
-    ) -> None:
-        self._run, self._graph, self._machine, self._path = run, graph, machine, score_path
-        self._named = [model for model in MODELS if model in targets]
-        self.takes_defaults = "all" in targets or (
-            not self._named and any(map(_REPORTING.fullmatch, targets))
-        )
+    @property
+    def takes_defaults(self) -> bool:
+        reports = any(map(_REPORTING.fullmatch, self.targets))
+        return "all" in self.targets or (reports and MODELS.keys().isdisjoint(self.targets))
 
     def lacks(self, model: str, only_to_show: bool = False) -> str:
         """Why the data does not allow a model, or nothing if it does."""
-        run = self._run
+        run = self.run
         if model == "smvit":
             return Smvit(run).lacks
         if not run.config.training_set("parts" if model in ENCODERS else "two_stage"):
@@ -79,32 +76,36 @@ class Selection:
         if reason := self.lacks(model):
             raise GaitError(f"{target} {reason}.")
         if model != "smvit":
-            home = self._run.training_set(model)
+            home = self.run.training_set(model)
             require_enough(home.splitting, home.dataset, home.survey, trains=True)
-            for source in scored_on(self._run, model):
+            for source in scored_on(self.run, model):
                 require_enough(source.splitting, source.dataset, source.survey, trains=False)
 
     def own_jobs(self, model: str, repeats: list[str]) -> list[PlannedJob]:
         """Those that only this model needs."""
-        files = closed_scores(self._run, model, repeats) + open_scores(self._run, model, repeats)
-        control = self._graph.upstream(self._path(f) for f in files if f.model == "pixels")
-        return [job for job in self._graph.upstream(map(self._path, files)) if job not in control]
+        files = closed_scores(self.run, model, repeats) + open_scores(self.run, model, repeats)
+        control = self.graph.upstream(self.score_path(f) for f in files if f.model == "pixels")
+        return [
+            job for job in self.graph.upstream(map(self.score_path, files)) if job not in control
+        ]
 
     def left_out(self, model: str) -> str:
         """Why a model is not among the defaults, or nothing if it is."""
-        run = self._run
-        if (reason := self.lacks(model)) or model in self._named:
+        run = self.run
+        if (reason := self.lacks(model)) or model in self.targets:
             return reason
         if run.initial_card and run.initial_card.model in (model, encoder_of(model)):
             return ""
         if MODELS[model].on_request:
             return f"runs on request: name the target {model}"
-        if model not in (*ENCODERS, "smvit") and not run.training_set(model).dataset.in_papers:
-            title = run.training_set(model).dataset.title
-            return f"runs on {title} on request: name the target {model}"
+        if (
+            model not in (*ENCODERS, "smvit")
+            and not (on := run.training_set(model).dataset).in_papers
+        ):
+            return f"runs on {on.title} on request: name the target {model}"
         self.require(model, model)
-        seconds = sum(map(self._machine.seconds, self.own_jobs(model, [""])))
-        if self._machine.has_gpus or seconds <= LONGEST_DEFAULT_ON_A_CPU:
+        seconds = self.machine.seconds(self.own_jobs(model, [""]))
+        if self.machine.has_gpus or seconds <= LONGEST_DEFAULT_ON_A_CPU:
             return ""
         return (
             f"would take roughly {duration(seconds)} without a GPU: name the target {model}, or "
@@ -113,33 +114,33 @@ class Selection:
 
     @cached_property
     def made(self) -> list[str]:
-        if not self.takes_defaults:
-            return self._named
-        return [model for model in MODELS if model in self._named or not self.left_out(model)]
+        return [
+            m for m in MODELS if m in self.targets or (self.takes_defaults and not self.left_out(m))
+        ]
 
     def was_scored(self, model: str, repeat: str = "") -> bool:
         if self.lacks(model, only_to_show=True):
             return False
-        files = closed_scores(self._run, model, [repeat])
+        files = closed_scores(self.run, model, [repeat])
         own = (each for each in files if each.model not in ("pixels", BEFORE))
-        return any(record_path(self._run.root, self._path(each)).exists() for each in own)
+        return any(record_path(self.run.root, self.score_path(each)).exists() for each in own)
 
     def _is_finished(self, model: str, repeat: str) -> bool:
         if not self.was_scored(model, repeat):
             return False
         try:
-            self._run.user_code(model)
+            self.run.user_code(model)
         except GaitError:  # the encoder was since moved or broken
             return False
-        files = closed_scores(self._run, model, [repeat]) + open_scores(self._run, model, [repeat])
-        return not any(job.trains for job in self._graph.to_run([*map(self._path, files)]))
+        files = closed_scores(self.run, model, [repeat]) + open_scores(self.run, model, [repeat])
+        return not any(job.trains for job in self.graph.to_run([*map(self.score_path, files)]))
 
     @cached_property
     def shown(self) -> dict[str, list[str]]:
         """The models that are made, and those finished under these settings, with their repeats."""
         shown: dict[str, list[str]] = {}
         for model in MODELS:
-            repeats = self._run.repeats
+            repeats = self.run.repeats
             if model in self.made:
                 self.require(model, model)
             else:
@@ -155,17 +156,17 @@ class Selection:
     def scores(self) -> list[ScoreFile]:
         if not self.shown:
             reasons = "".join(f"\n  {model} {self.left_out(model)}." for model in MODELS)
-            raise GaitError(f"Nothing can run on {some(self._run.sources)} by default:{reasons}")
-        shown = self.shown.items()
-        closed = [each for both in shown for each in closed_scores(self._run, *both)]
-        strangers = [each for both in shown for each in open_scores(self._run, *both)]
-        return [*dict.fromkeys(closed), *strangers]
+            raise GaitError(f"Nothing can run on {some(self.run.sources)} by default:{reasons}")
+        kinds, shown = (closed_scores, open_scores), self.shown.items()
+        return [
+            *dict.fromkeys(f for kind in kinds for each in shown for f in kind(self.run, *each))
+        ]
 
     @cached_property
     def items(self) -> list[Item]:
         """The tables and figures, in the order of the report."""
-        own = [item for both in self.shown.items() for item in items_of(self._run, *both)]
-        return joint_items(self._run, self.shown) + own
+        own = [item for both in self.shown.items() for item in items_of(self.run, *both)]
+        return joint_items(self.run, self.shown) + own
 
     def item(self, name: str, is_figure: bool) -> Item:
         for item in self.items:

@@ -21,8 +21,8 @@ class Smvit:
         self.variants = [f"smvit_{name}" for name in sorted({*self.settings.variants})]
         self.packaged = self.variants[-1]
         self.variants += ["smvit_t_no_factor"] if self.settings.ablation else []
-        self.passes = self.settings.pretrain_epochs
-        self.pretraining = self.settings.only(SmvitTraining) | {"epochs": self.passes}
+        self.training = self.settings.only(SmvitTraining)
+        self.pretraining = self.training | {"epochs": self.settings.pretrain_epochs}
         self.views: list[str] = []
         if "casia_b" in run.sources:
             self.source = run.sources["casia_b"]
@@ -50,10 +50,9 @@ class Smvit:
         return self._run.sources.get(origin, self.source)
 
     def sampling(self, origin: str) -> dict[str, Any]:
-        if origin == "casia_c":
-            return {"split": None, "frames_per_walk": self.settings.frames_per_walk}
-        tuning = self.source.splitting.of_subjects_alone() if self._run.tuning else None
-        return {"split": origin, "frames_per_walk": self.settings.frames_per_walk, "tuning": tuning}
+        splitting, split = self.source.splitting, None if origin == "casia_c" else origin
+        tuning = splitting.of_subjects_alone() if split and splitting.tuning else None
+        return {"split": split, "frames_per_walk": self.settings.frames_per_walk, "tuning": tuning}
 
     def inward(self, view: str) -> str:
         """The view one step nearer the reference."""

@@ -6,5 +6,5 @@ from gait.data import simulator
 from gait.stages.job import Job
 
 
-def simulate(job: Job, *, folder: Path, dataset: str, subjects: int, frames: int) -> None:
-    simulator.simulate(dataset, folder, subjects, frames, processes=job.threads)
+def simulate(job: Job, *, folder: Path, dataset: str, subjects: int) -> None:
+    simulator.simulate(dataset, folder, subjects, simulator.DEMO_FRAMES, processes=job.threads)
