@@ -60,16 +60,29 @@ def _decode_archive(folder, subject):
             _decode(inner.extractfile(member).read())
 
 
+def _forget(folder):
+    """Take the files out of the system's cache, so that they come from the disk."""
+    os.sync()
+    for path in folder.rglob("*.png"):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def run(folder):
     cores = usable_cores()
     subjects = [f"{number + 1:03}" for number in range(min(12 * cores, 124))]
     _write_sources(folder, subjects)
     frames = len(subjects) * WALKS * len(VIEWS) * FRAMES
-    for work, source, decode in (
-        ("folder", "raw", _decode_folder),
-        ("zip of .tar.gz", "raw.zip", _decode_archive),
-    ):
+    cases = [
+        ("folder", "raw", _decode_folder, os.listdir),
+        ("zip of .tar.gz", "raw.zip", _decode_archive, os.listdir),
+    ]
+    if hasattr(os, "posix_fadvise"):
+        cases.append(("folder, from the disk", "raw", _decode_folder, _forget))
+    for work, source, decode, before in cases:
+        before(folder)
         bare = seconds(list, parallel_map(partial(decode, folder), subjects, cores))
+        before(folder)
         ours, _ = command(folder, "prepare", source, "store.h5", "--dataset", "casia_b")
         yield Measurement(
             f"Raw silhouettes to store, {work}", frames / ours, "frames/s", frames / bare

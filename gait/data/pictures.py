@@ -4,6 +4,7 @@ import io
 from typing import NamedTuple
 
 import cv2
+import kornia_rs
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -37,7 +38,10 @@ def decode(name: str, content: bytes) -> Picture:
         if image.width * image.height > MOST_PIXELS:
             raise GaitError(too_large)
         simulated = image.info.get("Software") == SIMULATED_MARK
-        grey, is_coloured = _grey(ImageOps.exif_transpose(image) if "exif" in image.info else image)
+        has_tags, stored_as = "exif" in image.info, [tile.args for tile in image.tile or ()]
+        if image.format == "PNG" and stored_as == ["L"] and not has_tags:
+            return Picture(_grey_png(content, image.height, image.width), simulated)
+        grey, is_coloured = _grey(ImageOps.exif_transpose(image) if has_tags else image)
         return Picture(grey, simulated, is_coloured)
     except Image.DecompressionBombError:
         raise GaitError(too_large) from None
@@ -45,11 +49,18 @@ def decode(name: str, content: bytes) -> Picture:
         raise Unusable("cut off, or not a picture") from None
 
 
+def _grey_png(content: bytes, height: int, width: int) -> np.ndarray:
+    """As data sets store masks. Pillow and OpenCV take six times as long over their long runs."""
+    try:
+        grey: np.ndarray = kornia_rs.io.decode_image_png_u8(content, (height, width), "mono")
+    except Exception as error:  # it raises nothing narrower
+        raise ValueError from error
+    return grey[..., 0]
+
+
 def _grey(image: Image.Image) -> tuple[np.ndarray, bool]:
     """The levels, and whether they stand for colours."""
-    if image.mode == "L":
-        return np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width), False
-    if image.mode == "1":
+    if image.mode in ("L", "1"):
         return np.asarray(image.convert("L")), False
     if image.mode.startswith(("I", "F")):
         return as_bytes(np.asarray(image)), False

@@ -3,7 +3,8 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import filterfalse, islice
@@ -18,6 +19,7 @@ from gait.files import Stamp, digest, file_digest, stamp
 from gait.processes import parallel_map
 
 FILES_A_SHARD = 2000
+BYTES_ASKED_AHEAD = 2**16
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Shard:
 
     def visit(self, visitor: Visitor) -> None:
         if not self.is_archive:
-            for name in filter(visitor.wants, self.files):
+            for name in _asked_ahead(self.root, filter(visitor.wants, self.files)):
                 visitor.take(name, read_file(f"{self.root}/{name}"))
             return
         name, path = self.files[0], self.root / self.files[0]
@@ -50,6 +52,15 @@ class Shard:
         else:
             opened = _open_zip(path, stamp(path))
             archive.visit_zip(opened, opened.infolist()[self.members.start : self.members.stop])
+
+
+def _asked_ahead(root: Path, names: Iterable[str]) -> list[str]:
+    """Ask the disk for all of the files at once. One by one, each would wait its turn."""
+    names = list(names)
+    for name in names if hasattr(os, "posix_fadvise") else ():
+        with suppress(OSError), open(f"{root}/{name}", "rb", buffering=0) as file:
+            os.posix_fadvise(file.fileno(), 0, BYTES_ASKED_AHEAD, os.POSIX_FADV_WILLNEED)
+    return names
 
 
 def read_file(path: str) -> bytes | OSError:
@@ -185,4 +196,5 @@ def _files_of(source: Path) -> tuple[Path, Iterator[str]]:
 
 def _batch_digest(root: Path, names: tuple[str, ...]) -> str:
     labels = [name if is_data(name) and not is_archive(name) else "" for name in names]
-    return digest([labels, [_or_unreadable(file_digest, f"{root}/{name}") for name in names]])
+    paths = (f"{root}/{name}" for name in _asked_ahead(root, names))
+    return digest([labels, [_or_unreadable(file_digest, path) for path in paths]])
