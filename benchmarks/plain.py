@@ -16,6 +16,7 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset, RandomSampler, TensorDataset
 
 from benchmarks.measuring import seconds
+from gait.data.frame_splits import HELD_OUT_SHARE
 from gait.models import (
     convolutions,
     gaitbase,
@@ -117,7 +118,14 @@ def smvit_view(pictures, batches, subjects):
             features = extractor(frames)
         return F.cross_entropy(network(features), labels)
 
-    return _rate(Pictures(pictures), batches, _training(network, loss_of))
+    @torch.no_grad()
+    def validate(frames):
+        (network.eval()(extractor(frames)).argmax(1) == labels).sum().item()
+
+    dataset = Pictures(pictures)
+    training = _rate(dataset, batches, _training(network, loss_of))
+    held_out_each = HELD_OUT_SHARE / (1 - HELD_OUT_SHARE)
+    return 1 / (1 / training + held_out_each / _rate(dataset, batches, validate))
 
 
 def baseline(name, batches):

@@ -55,4 +55,4 @@ def run(folder):
     frames = np.unpackbits(store.frames(store.index.index.to_numpy()), axis=2) * np.uint8(255)
     ours = partial(tuned.smvit_view, store.path, subjects=SUBJECTS)
     theirs = partial(plain.smvit_view, _as_pictures(folder / "pictures", frames), subjects=SUBJECTS)
-    yield measure("SMViT training", ours, theirs, 20)
+    yield measure("SMViT, a view's whole job", ours, theirs, 10)

@@ -4,11 +4,14 @@ A stage runs for a short and a long time. The difference leaves out what a job c
 baselines leave out their warm-up.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from benchmarks.measuring import seconds
 from benchmarks.plain import BATCH, FRAMES, WALKS, WARM_UP
 from gait.config.settings import SmvitTraining, Stage1Step, Stage2Step
+from gait.data.frame_splits import HELD_OUT_SHARE
 from gait.data.store import open_store
 from gait.models import smvit as networks
 from gait.models.card import Network, read_card
@@ -63,26 +66,21 @@ def stage2_group(store, batches):
 
 
 def smvit_view(store, batches, subjects):
-    compute, settings = choose_compute(), SmvitTraining(epochs=1)
+    """A whole job with `batches` in each of its epochs: the maps, training and validation."""
+    compute, settings = choose_compute(), SmvitTraining()
     frames = Sampling(split=None, frames_per_walk="all").frames(open_store(store), "90")
     extractor, network = for_inference(networks.extractor(), compute), networks.classifier(subjects)
+    places = np.arange(round(batches * BATCH / (1 - HELD_OUT_SHARE)))
+    frames = type(frames)(*(values[places % len(values)] for values in vars(frames).values()))
+    frames = replace(frames, held_out=places >= batches * BATCH)
 
-    def work(count):
-        some = np.resize(np.arange(len(frames.labels)), count * BATCH)
-        chosen = type(frames)(*(values[some] for values in vars(frames).values()))
+    def work():
+        maps = smvit._kept_maps(extractor, frames, compute)
         smvit.train_classifier(
-            Job(),
-            network,
-            smvit._kept_maps(extractor, chosen, compute),
-            chosen,
-            subjects,
-            settings,
-            0,
-            compute,
-            validate=False,
+            Job(), network, maps, frames, subjects, settings, 0, compute, validate=True
         )
 
-    return _rate(work, batches)
+    return settings.epochs * batches * BATCH / seconds(work)
 
 
 def train_baseline(store, name, changes):
