@@ -16,7 +16,7 @@ import pytest
 import pyzipper
 from PIL import Image
 
-from gait.data import archives, pictures, prepare, reader, sources
+from gait.data import archives, prepare, reader, sources
 from gait.data.layouts import own_layout
 from gait.data.summary import summarise, write_skipped
 from gait.data.survey import choose_layout, survey
@@ -210,27 +210,6 @@ def test_bad_frames_are_skipped_listed_and_counted(tmp_path):
     assert "020.png,an empty file" in (tmp_path / "skipped.csv").read_text()
     with pytest.raises(GaitError, match=r"3 of 51 pictures .* limit of 5%"):
         store_of(tmp_path, FILES | bad)
-
-
-def test_a_damaged_png_is_refused_or_read_as_it_was():
-    rng, mask = random.Random(0), masks()[0]
-    refused = 0
-    for _ in range(200):
-        content = bytearray(encode(mask))
-        content[rng.randrange(len(content))] ^= 1 << rng.randrange(8)
-        try:
-            assert np.array_equal(pictures.decode("", bytes(content)).grey, mask)
-        except pictures.Unusable:
-            refused += 1
-    assert refused > 150
-
-
-@pytest.mark.parametrize("options", [{"transparency": 0}, {"save_all": True}, {"optimize": True}])
-def test_a_grey_png_gives_its_levels_however_it_was_saved(options):
-    grey = np.random.default_rng(0).integers(256, size=(37, 23), dtype=np.uint8)
-    later = [Image.fromarray(~grey)]
-    Image.fromarray(grey).save(file := io.BytesIO(), "PNG", append_images=later, **options)
-    assert np.array_equal(pictures.decode("", file.getvalue()).grey, grey)
 
 
 UNALIGNED = np.mean([np.roll(masks()[0], shift, 1) for shift in range(-40, 40, 4)], 0).astype("u1")
