@@ -81,12 +81,10 @@ smvit:
 # optimizer, learning_rate, schedule, distance, margin and the others in docs/config.md.
 parts_gei:
   batches:
-  backbone: # rows, plain or residual
   channels:
 
 parts_clips:
   batches:
-  backbone:
   channels:
   clips: # of three frames, from each walk in training
   test_clips:

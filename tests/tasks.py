@@ -53,9 +53,11 @@ def stages(folder):
         stage = partial(encoders.train_encoder, job, checkpoint=out, model="", network=network)
         return encoders, partial(stage, settings=settings, **given)
 
-    def parts(inputs, backbone):
-        shape = {"height": 64, "inputs": inputs, "backbone": backbone, "channels": 8}
-        return Network(architecture="parts", arguments=shape)
+    def ours(architecture, feeding, **shape):
+        network = Network(
+            architecture=architecture, arguments={"height": 64, "channels": 8} | shape
+        )
+        return encoder(network, "muon", feeding=feeding)
 
     def baseline(name, channels, optimizer):
         network = Network(
@@ -77,10 +79,8 @@ def stages(folder):
             smvit,
             partial(smvit.train_view, job, checkpoint=out, outcome=out, **means, **frames),
         ),
-        "parts_gei": encoder(parts(1, "rows"), "muon"),
-        "parts_clips": encoder(
-            parts(3, "residual"), feeding=Feeding(inputs="clips", count=2, test_count=2)
-        ),
+        "parts_gei": ours("parts", Feeding(), inputs=1, backbone="rows"),
+        "parts_clips": ours("clips", Feeding(inputs="clips", count=2, test_count=2)),
         "gaitbase": baseline("gaitbase", [8, 8, 16, 16], "sgd"),
         "gaitpart": baseline("gaitpart", [8, 8, 16], "adam"),
         "encoder": encoder(geinet, encoder=f"{CHECKOUT}/examples/geinet.py:GEINet"),

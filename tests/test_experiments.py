@@ -143,7 +143,7 @@ def test_a_stage1_all_file_starts_the_cnn(own_run, tmp_path, target):
     assert causes == ["stage1_all/01-all" if target == "stage1_all" else "stage1/01-090"]
 
 
-@pytest.mark.parametrize("name", ["parts_gei", "two_stage"])
+@pytest.mark.parametrize("name", ["parts_gei", "parts_clips", "two_stage"])
 def test_fine_tuning_starts_from_the_model_and_remembers_its_subjects(
     own_run, simulated, tmp_path, name
 ):
@@ -154,6 +154,7 @@ def test_fine_tuning_starts_from_the_model_and_remembers_its_subjects(
         casia_b=str(simulated / "casia_b"),
         init_from=str(own_run.model(name)),
         parts_gei=still | {"batches": 2, "channels": 99},
+        parts_clips=still | {"batches": 2, "clips": 2, "test_clips": 2},
         stage1=still | {"curriculum": [90]},
         stage2=still | {"groups": [[0, 90]], "layers": 1},
     )

@@ -10,6 +10,7 @@ import pytest
 import gait
 from gait.data.alignment import mirrored
 from gait.data.store import open_store
+from tests.running import TINY, Project
 
 RELEASED = Path(__file__).parent / "released/0.1.0"
 ANSWERS = json.loads((RELEASED / "answers.json").read_text())
@@ -29,6 +30,16 @@ def walks():
 def test_a_released_model_gives_the_same_scores(walks, name):
     embeddings = gait.load_model(RELEASED / f"{name}.safetensors").embed_each(walks)
     assert embeddings[0] @ embeddings.T == pytest.approx(ANSWERS[name], abs=1e-5)
+
+
+def test_a_released_model_of_clips_is_fine_tuned_as_the_network_that_it_is(simulated, tmp_path):
+    start = RELEASED / "parts_clips.safetensors"
+    given = {"casia_b": str(simulated / "casia_b"), "init_from": str(start)}
+    project = Project(tmp_path, TINY | given)
+    project.run("results/main/models/parts_clips.safetensors")
+    before, after = (gait.load_model(each) for each in (start, project.model("parts_clips")))
+    assert after.card.networks == before.card.networks
+    assert not after.network.encoder.part_weights.equal(before.network.encoder.part_weights)
 
 
 def test_a_released_gallery_finds_a_walk_in_the_other_direction(walks):

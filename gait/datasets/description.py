@@ -14,7 +14,7 @@ FOLDERS = ("{subject}/{walk}/{view}/*",)
 MANY_SUBJECTS: Mapping[str, Mapping[str, Mapping[str, Any]]] = {
     "full": {
         "parts_gei": {"batches": 20_000},
-        "parts_clips": {"batches": 20_000, "walks_per_subject": 4},
+        "parts_clips": {"batches": 20_000},
     }
 }
 

@@ -55,7 +55,7 @@ OUMVLP = Dataset(
         "full": {
             "stage2": {"epochs": 12},
             "parts_gei": {"batches": 30_000, "channels": 48, "batch_size": 256},
-            "parts_clips": {"batches": 40_000, "batch_size": 128, "clips": 8, "coats": False},
+            "parts_clips": {"batches": 40_000, "batch_size": 128, "coats": False},
             "gaitbase": {
                 "batches": 120_000,
                 "batch_size": 256,

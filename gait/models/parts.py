@@ -10,10 +10,8 @@ from torch import Tensor, nn
 from gait.models.pooling import frame_maps, max_over_frames, pool_parts
 from gait.models.winograd import Conv3
 
-PART_SIZE = 128
 
-
-def _layer(before: int, after: int, stride: int | tuple[int, int] = 1) -> list[nn.Module]:
+def normed_layer(before: int, after: int, stride: int | tuple[int, int] = 1) -> list[nn.Module]:
     return [Conv3(before, after, stride), nn.BatchNorm2d(after)]
 
 
@@ -34,7 +32,7 @@ class Residual(nn.Module):
     def __init__(self, before: int, after: int, stride: int) -> None:
         super().__init__()
         self.path = nn.Sequential(
-            *_layer(before, after, stride), nn.ReLU(inplace=True), *_layer(after, after)
+            *normed_layer(before, after, stride), nn.ReLU(inplace=True), *normed_layer(after, after)
         )
         same_shape = before == after and stride == 1
         projection = [] if same_shape else [Shortcut(before, after, stride), nn.BatchNorm2d(after)]
@@ -48,7 +46,7 @@ def _plain(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int
     """Six 3x3 layers and one pooling; returns the network, its channels and its reduction."""
     layers: list[nn.Module] = []
     for number, factor in enumerate((1, 1, 2, 2, 4, 4)):
-        layers += _layer(inputs, factor * channels, stride if number == 0 else 1)
+        layers += normed_layer(inputs, factor * channels, stride if number == 0 else 1)
         # Pooling commutes with the activation, which then has a quarter of the work.
         layers += [nn.MaxPool2d(2)] if number == 1 else []
         layers.append(nn.LeakyReLU(inplace=True))
@@ -61,14 +59,14 @@ def _rows(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]
     layers = [nn.Conv2d(inputs, channels, 5, 2, 2, bias=False), nn.BatchNorm2d(channels)]
     before = channels
     for factor, step in ((1, stride), (2, (1, 2)), (2, 1), (4, 1)):
-        layers += [nn.ReLU(inplace=True), *_layer(before, before := factor * channels, step)]
+        layers += [nn.ReLU(inplace=True), *normed_layer(before, before := factor * channels, step)]
     return nn.Sequential(*layers, nn.ReLU(inplace=True)), before, 2 * stride
 
 
 def residual_backbone(inputs: int, channels: Sequence[int], stride: int = 1) -> nn.Sequential:
     """A stem and four residual blocks, of which the middle two halve the map."""
     widths = zip([channels[0], *channels], channels, (1, 2, 2, 1), strict=False)
-    stem = *_layer(inputs, channels[0], stride), nn.ReLU(inplace=True)
+    stem = *normed_layer(inputs, channels[0], stride), nn.ReLU(inplace=True)
     return nn.Sequential(*stem, *(Residual(*each) for each in widths))
 
 
@@ -78,16 +76,21 @@ def _residual(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, 
 
 
 class PartsEncoder(nn.Module):
-    """GEIs [batch, 1, H, W] or clips [batch, clips, 3, H, W] to [batch, parts, 128]."""
+    """GEIs [batch, 1, H, W] to [batch, parts, size].
 
-    def __init__(self, height: int, inputs: int, backbone: str, channels: int) -> None:
+    Models of format 1 have the other two backbones, and may take clips [batch, clips, 3, H, W].
+    """
+
+    def __init__(
+        self, height: int, inputs: int, backbone: str, channels: int, size: int = 128
+    ) -> None:
         super().__init__()
         # Taller pictures are halved once more, so that all cost about the same.
         stride = 2 if height >= 128 else 1
         build = {"rows": _rows, "plain": _plain, "residual": _residual}[backbone]
         self.backbone, features, reduction = build(inputs, channels, stride)
         parts = math.ceil(height / reduction)
-        self.part_weights = nn.Parameter(torch.randn(parts, features, PART_SIZE) / features**0.5)
+        self.part_weights = nn.Parameter(torch.randn(parts, features, size) / features**0.5)
 
     def forward(self, images: Tensor) -> Tensor:
         if images.ndim == 5:

@@ -1,5 +1,6 @@
 """Training an encoder on all views at once: ours, a published baseline, or the user's own."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from gait.config.settings import EncoderTraining, Feeding, Precision
 from gait.data.store import open_store
 from gait.models.card import Card, Network
+from gait.models.clips import ClipsEncoder
 from gait.models.embedder import Embedder, split_output
 from gait.models.model_file import build, load_networks, save_networks
 from gait.stages.job import Job
@@ -20,6 +22,7 @@ from gait.stages.subjects import lineage, require_unseen
 from gait.training.augmentation import augment, draw_builds
 from gait.training.device import choose_compute
 from gait.training.direction import mirror_some
+from gait.training.discriminant import refit_parts
 from gait.training.inference import infer, require_spread
 from gait.training.inputs import Walks, inputs_of
 from gait.training.loop import History, Schedule, Task, seed_everything, train
@@ -71,9 +74,11 @@ def train_encoder(
         trained, earlier = build(network, encoder), None
 
     samples = data.of_subjects(split.train_without_selection)
-    rows, labels = samples.index.to_numpy(), pd.factorize(samples.subject)[0]
-    inputs = inputs_of(Walks.stored(data, rows), feeding, compute, hold=True)
-    subjects, builds = labels.max() + 1, None
+    rows, people = samples.index.to_numpy(), pd.factorize(samples.subject)[0]
+    walks = Walks.stored(data, rows)
+    inputs = inputs_of(walks, feeding, compute, hold=True)
+    geis = [inputs_of(walks, Feeding(), compute)] if isinstance(trained, ClipsEncoder) else []
+    labels, subjects, builds = people, people.max() + 1, None
     if settings.bodies > 1:
         builds = draw_builds(subjects, settings.bodies, data.height)
         labels = (labels + np.arange(0, len(builds), subjects)[:, None]).ravel()
@@ -91,14 +96,16 @@ def train_encoder(
 
     def batches(rng: np.random.Generator) -> Iterator[Batch]:
         for part in sampler.batches(rng):
-            yield inputs(part % len(rows), rng), compute.send(labels[part])
+            images, *more = (each(part % len(rows), rng) for each in (inputs, *geis))
+            yield images, compute.send(labels[part]), *more
 
-    def loss(images: Tensor, labels: Tensor) -> dict[str, Tensor]:
-        images = mirror_some(images, flip) if flip else images
-        images = augment(
-            images, settings, None if builds is None else whole.get_buffer("builds")[labels]
-        )
-        embeddings, its_own = split_output(trained(images))
+    def mirrored(images: Tensor) -> Tensor:
+        return mirror_some(images, flip) if flip else images
+
+    def loss(images: Tensor, labels: Tensor, *more: Tensor) -> dict[str, Tensor]:
+        theirs = None if builds is None else whole.get_buffer("builds")[labels]
+        changed = (augment(mirrored(each), settings, theirs) for each in (images, *more))
+        embeddings, its_own = split_output(trained(*changed))
         positives = sampler.per_subject - 1
         losses = {
             "triplet": triplet_loss(
@@ -132,6 +139,14 @@ def train_encoder(
         validate_every=int(-(-schedule.epochs // validations)),
     )
     history = train(task, schedule, (seed, model), compute, job)
+    if isinstance(trained, ClipsEncoder):
+        started, as_tested = (
+            time.monotonic(),
+            feeding.model_copy(update={"count": feeding.test_count}),
+        )
+        whole_walks = inputs_of(walks, as_tested, compute)
+        refit_parts(trained, lambda some: mirrored(whole_walks(some)), people, compute)
+        history.seconds += time.monotonic() - started
 
     card = Card(
         model=model,

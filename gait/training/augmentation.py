@@ -42,7 +42,7 @@ def augment(images: Tensor, settings: EncoderTraining, builds: Tensor | None = N
     x = (2 * torch.arange(width, device=images.device) + 1 - width) / height
 
     changed, source_x, source_y = images.flatten(1, -3), x, y
-    if strength and any(warps):
+    if is_warped := strength and any(warps):
         # One draw for the three, so that many walks keep their sharp edges.
         draw = between(0, 1)
         turned, zoomed, shifted = (strength * (draw < chance) for chance in warps)
@@ -55,14 +55,19 @@ def augment(images: Tensor, settings: EncoderTraining, builds: Tensor | None = N
         source_x = source_x.sign() * (source_x.abs() - cloth).relu()
     if builds is not None:
         source_x, source_y = source_x * builds[:, 1], source_y + builds[:, 0]
+    # On frames, grey edges would give a build away. Whole pixels, rounded at random, do not.
+    stays_binary = images.ndim == 5 and not is_warped
     if source_x is not x:
+        if stays_binary:
+            source_x, source_y = (at + between(-0.98, 0.98) / height for at in (source_x, source_y))
         grid = torch.stack(torch.broadcast_tensors(source_x / aspect, source_y), 3)
-        changed = F.grid_sample(changed, grid, align_corners=False)
+        mode = "nearest" if stays_binary else "bilinear"
+        changed = F.grid_sample(changed, grid, mode, align_corners=False)
     if settings.bags:
         across = (x - between(0.12, 0.28) * between(-1, 1).sign()) / between(0.1, 0.22)
         down = (y - between(-0.4, 0.3)) / between(0.12, 0.28)
         bag = (3 - 3 * torch.hypot(across, down)).clamp(0, 1) * (between(0, 1) < BAG_CHANCE)
-        changed = torch.maximum(changed, bag[:, None])
+        changed = torch.maximum(changed, (bag.round() if stays_binary else bag)[:, None])
     if strength and settings.erase:
         erased = (
             (between(0, 1) < settings.erase)

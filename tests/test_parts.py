@@ -1,0 +1,83 @@
+"""Our models: the network on clips, its made-up people, and its discriminant."""
+
+import numpy as np
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+
+import gait
+from gait.data.store import open_store
+from gait.models.clips import ClipsEncoder
+from gait.recipes.parts import PartsClips
+from gait.training.augmentation import augment
+from gait.training.device import choose_compute
+from gait.training.discriminant import refitted
+from gait.training.inputs import Walks, feeding_of, inputs_of
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize(("height", "width", "parts"), [(32, 22, 32), (64, 44, 64), (128, 88, 64)])
+def test_clips_are_a_set_whose_mean_is_the_gei(height, width, parts):
+    network, clips = ClipsEncoder(height, 4).eval(), torch.rand(2, 5, 3, height, width)
+    found = network(clips)
+    assert found.shape == (2, parts, 64)
+    assert_close(found, network(clips.flip(1)))
+    assert_close(found, network(clips, clips.flatten(1, 2).mean(1, keepdim=True)))
+    same = torch.isclose(found, network(clips, clips[:, 0, :1])).all(2).all(0)
+    assert same.tolist() == [True] * (parts // 2) + [False] * (parts // 2)
+
+
+def test_frames_stay_binary_and_move_by_a_part_of_a_pixel_on_average():
+    walks = torch.zeros(1000, 1, 1, 32, 22)
+    walks[..., 16:, 4:18] = 1
+    builds = torch.tensor([0.3 * 2 / 32, 1.0]).view(1, 2, 1, 1).expand(1000, 2, 32, 1)
+    moved = augment(walks, PartsClips(coats=False, bags=False), builds)
+    assert moved[..., 15, 4:18].mean().item() == pytest.approx(0.3, abs=0.04)
+    assert augment(walks, PartsClips(), builds).unique().tolist() == [0, 1]
+
+
+def people(subjects, walks, turn):
+    """Eight features tell them apart, and 24 vary five times as much from walk to walk."""
+    labels = torch.arange(subjects).repeat_interleave(walks)
+    who = torch.randn(subjects, 8)[labels] + 0.1 * torch.randn(len(labels), 8)
+    features = torch.cat([who, 5 * torch.randn(len(labels), 24)], 1) @ turn
+    return features - features.mean(0), labels
+
+
+def rank1(features, labels, layer):
+    unit = F.normalize(features @ layer)
+    return (labels[(unit @ unit.T).fill_diagonal_(-1).argmax(1)] == labels).float().mean()
+
+
+def test_the_discriminant_finds_what_tells_new_people_apart():
+    turn, poor = torch.linalg.qr(torch.randn(32, 32)).Q, torch.randn(32, 8)
+    layer, new = refitted(*people(200, 6, turn), poor), people(30, 3, turn)
+    assert rank1(*new, poor) < 0.2 and rank1(*new, layer) > 0.9
+    assert layer.norm().item() == pytest.approx(poor.norm().item(), rel=1e-4)
+
+
+def test_two_subjects_do_not_undo_a_good_layer():
+    turn = torch.linalg.qr(torch.randn(32, 32)).Q
+    assert rank1(*people(30, 3, turn), refitted(*people(2, 3, turn), turn[:8].T)) > 0.9
+
+
+@pytest.mark.parametrize("scale", [0, 1])
+def test_copied_walks_and_dead_rows_give_a_finite_layer(scale):
+    labels = torch.tensor([0, 0, 1, 1])
+    features = scale * torch.randn(32) * (labels[:, None] - 0.5)
+    assert refitted(features, labels, torch.randn(32, 8)).isfinite().all()
+
+
+def test_a_trained_model_is_centred_on_its_training_walks(own_run):
+    model = gait.load_model(own_run.model("parts_clips"))
+    store = open_store(own_run.results / "data/own.h5")
+    rows = store.of_subjects(tuple(model.card.lineage[0].trained)).index.to_numpy()
+    inputs = inputs_of(Walks.stored(store, rows), feeding_of(model.card), choose_compute("fp32"))
+    encoder = model.network.encoder
+    features = encoder.features(inputs(np.arange(len(rows))).to(encoder.centre.device))
+    assert (features.mean(0) - encoder.centre).norm() < 0.15 * encoder.centre.norm()
