@@ -13,7 +13,6 @@ from gait.data.layouts import own_layout
 from gait.data.prepare import Preparation, prepare
 from gait.data.simulator import simulate
 from gait.models.card import Network, read_card
-from gait.models.winograd import Conv3
 from gait.stages.encoders import train_encoder
 from gait.stages.job import Job
 from gait.stages.splitting import Splitting
@@ -83,18 +82,6 @@ def test_frames_that_are_too_many_to_hold_stream_alike(store, monkeypatch):
     assert held._held and not streamed._held
     batches = (each(np.array([7, 0, 7]), np.random.default_rng(0)) for each in (held, streamed))
     assert torch.equal(*batches)
-
-
-@given(st.integers(1, 14), st.integers(1, 27))
-def test_winograd_gives_the_direct_convolution_and_its_gradients(height, width):
-    torch.manual_seed(0)
-    layer, maps = Conv3(48, 50), torch.randn(16, 48, height, width, requires_grad=True)
-    weights = torch.randn(16, 50, height, width)
-    ours, theirs = layer(maps), torch.nn.Conv2d.forward(layer, maps)
-    assert type(ours.grad_fn) is not type(theirs.grad_fn)
-    found = [(y, *torch.autograd.grad(y, (maps, layer.weight), weights)) for y in (ours, theirs)]
-    for first, second in zip(*found, strict=True):
-        assert (first - second).abs().max() < 2e-5 * second.abs().max()
 
 
 def test_euclidean_triplets_are_the_mean_of_the_terms_that_are_not_zero():

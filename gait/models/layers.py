@@ -5,6 +5,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
+def channels_last_gradient(maps: Tensor) -> Tensor:
+    """`maps`, whose gradient will be laid out channels-last: a mixed layout slows every layer."""
+    if maps.requires_grad and not torch.compiler.is_exporting():
+        maps.register_hook(lambda each: each.contiguous(memory_format=torch.channels_last))
+    return maps
+
+
 class Linear(nn.Linear):
     """For fp32 inference it calls oneDNN, which is nearly twice as fast as MKL on AMD cores."""
 

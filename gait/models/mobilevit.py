@@ -1,8 +1,9 @@
 """The blocks of MobileViT (Mehta and Rastegari, 2022), from which SMViT is built."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gait.models.transformer import TransformerLayer
@@ -13,17 +14,35 @@ HEADS = 4
 EXPANSION = 2
 
 
+class _Halving(torch.autograd.Function):
+    """In bf16, oneDNN's own gradient of the maps takes a hundred times as long as this."""
+
+    @staticmethod
+    def forward(context: Any, maps: Tensor, weight: Tensor) -> Tensor:
+        context.save_for_backward(maps, weight)
+        return F.conv2d(maps, weight, stride=2, padding=1, groups=len(weight))
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        maps, weight = context.saved_tensors
+        spread = torch.zeros_like(maps)
+        spread[:, :, ::2, ::2] = gradient
+        return (
+            F.conv2d(spread, weight.flip(2, 3), padding=1, groups=len(weight)),
+            torch.nn.grad.conv2d_weight(maps, weight.shape, gradient, 2, 1, groups=len(weight)),
+        )
+
+
 class HalvingDepthwise(nn.Conv2d):
-    """A 3x3 depthwise convolution of stride 2. On the CPU it trains 18 times faster in fp32."""
+    """A 3x3 depthwise convolution of stride 2."""
 
     def __init__(self, channels: int) -> None:
         super().__init__(channels, channels, 3, 2, 1, groups=channels, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:
-        if not (self.training and maps.is_cpu):
+        if not (self.training and maps.is_cpu and torch.is_autocast_enabled("cpu")):
             return super().forward(maps)
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(maps.float()).to(maps.dtype)
+        return _Halving.apply(maps, self.weight.to(maps.dtype))
 
 
 def conv_block(before: int, after: int, kernel: Literal[1, 3], stride: int = 1) -> nn.Sequential:

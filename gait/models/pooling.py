@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gait.models.layers import channels_last_gradient
+
 FRAMES_A_PASS = 64
 
 
@@ -34,10 +36,7 @@ def pool_parts(maps: Tensor, parts: int) -> Tensor:
     """[batch, C, H, W] to [parts, batch, C]: each horizontal strip's mean plus its maximum."""
     strip = (maps.shape[2] // parts, maps.shape[3])
     pooled = F.avg_pool2d(maps, strip) + F.max_pool2d(maps, strip)
-    if pooled.requires_grad and not torch.compiler.is_exporting():
-        # The maps' gradient is laid out as this one is.
-        pooled.register_hook(lambda each: each.contiguous(memory_format=torch.channels_last))
-    return pooled.squeeze(3).permute(2, 0, 1)
+    return channels_last_gradient(pooled).squeeze(3).permute(2, 0, 1)
 
 
 def published_parts(height: int) -> int:

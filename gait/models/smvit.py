@@ -23,6 +23,13 @@ class CmBlock(nn.Module):
         return self.fuse(torch.cat([self.convolution(maps), self.mobile_vit(maps)], 1))
 
 
+class MeanOfMap(nn.Module):
+    """Unlike a pooling layer's, its gradient is channels-last."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps.permute(0, 2, 3, 1).mean((1, 2))
+
+
 def extractor() -> nn.Module:
     """Frames [batch, 1, 64, 64] to features. Both Siamese branches are this one network.
 
@@ -39,7 +46,7 @@ def classifier(subjects: int) -> nn.Module:
         mobile_block(96, 192),
         MobileVitBlock(192, 96, 1),
         conv_block(192, POOLED, 1),
-        nn.AvgPool2d(FEATURE_SHAPE[1] // 4),
+        MeanOfMap(),
         nn.Flatten(),
         nn.Dropout(0.3),
         nn.Linear(POOLED, subjects),

@@ -7,7 +7,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from gait.models.layers import Dropout, Linear
 
-MOST_TOKENS_PACKED = 48
+MOST_TOKENS_PACKED, MOST_TOKENS_UNFUSED = 48, 16
 # cuDNN's attention is reported to give NaN for 64 tokens, which SMViT has.
 ALL_BUT_CUDNN = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -45,7 +45,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Te
         with sdpa_kernel(ALL_BUT_CUDNN):
             return F.scaled_dot_product_attention(query, key, value, mask)
     _, heads, count, _ = shape = query.shape
-    if heads * count <= MOST_TOKENS_PACKED:
+    is_packed = heads * count <= MOST_TOKENS_PACKED
+    if is_packed:
         # The CPU kernel pays for each head apart, so few tokens go as one masked sequence.
         query, key, value = (part.flatten(1, 2)[:, None] for part in (query, key, value))
         head = torch.arange(heads * count) // count
@@ -53,5 +54,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Te
         mask = own_head if mask is None else own_head & mask.repeat(1, 1, 1, heads)
     # Its half-precision form costs more to set up than to run.
     with torch.autocast("cpu", enabled=False):
-        attended = F.scaled_dot_product_attention(query.float(), key.float(), value.float(), mask)
-    return attended.reshape(shape)
+        query, key, value = query.float(), key.float(), value.float()
+        if not is_packed and count <= MOST_TOKENS_UNFUSED and mask is None:
+            query, key, value = query.contiguous(), key.contiguous(), value.contiguous()
+            return (query @ key.mT * shape[3] ** -0.5).softmax(3) @ value
+        return F.scaled_dot_product_attention(query, key, value, mask).reshape(shape)

@@ -11,6 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gait.models import small_maps
+
 # Near the unit circle, these keep the rounding about as small as a direct convolution's.
 POINTS = (0, 0.625, -0.625, 1.5, -1.5)
 # A block is one row of so many tiles: its transforms stay small, and its values in the cache.
@@ -124,11 +126,16 @@ class Conv3(nn.Conv2d):
         super().__init__(channels, filters, 3, stride, padding=1, bias=False)
 
     def forward(self, maps: Tensor) -> Tensor:
-        fits = self.stride == (1, 1) and min(self.weight.shape[:2]) >= LEAST_CHANNELS
-        is_fp32 = maps.is_cpu and not torch.is_autocast_enabled("cpu")
-        if not (fits and is_fp32) or torch.compiler.is_exporting() or len(maps) < LEAST_BATCH:
+        if self.stride != (1, 1) or not maps.is_cpu or torch.compiler.is_exporting():
             return super().forward(maps)
-        taps = self.weight.permute(2, 3, 1, 0).reshape(9, -1)
-        kernels = (_kernel_transform(*maps.shape[2:]) @ taps).unflatten(1, (self.in_channels, -1))
-        result = _Convolution.apply(maps, kernels)
+        is_mixed = torch.is_autocast_enabled("cpu")
+        is_wide = min(self.weight.shape[:2]) >= LEAST_CHANNELS
+        if is_mixed and small_maps.suits(maps, self.weight):
+            result = small_maps.convolve(maps, self.weight)
+        elif not is_mixed and is_wide and len(maps) >= LEAST_BATCH:
+            taps = self.weight.permute(2, 3, 1, 0).reshape(9, -1)
+            kernels = _kernel_transform(*maps.shape[2:]) @ taps
+            result = _Convolution.apply(maps, kernels.unflatten(1, (self.in_channels, -1)))
+        else:
+            return super().forward(maps)
         return result if self.bias is None else result.add_(self.bias[:, None, None])

@@ -75,7 +75,7 @@ def train_classifier(
 
     def accuracy() -> tuple[float, float]:
         with compute.autocast():
-            named = infer(network, inputs, held_out).argmax(1)
+            named = infer(network, inputs, held_out, least_batch=settings.batch_size).argmax(1)
         return 100 * float((named == frames.labels[held_out]).mean()), 0.0
 
     task = Task(

@@ -34,13 +34,15 @@ def for_inference(network: Network, compute: Compute) -> Network:
     return network
 
 
-def _batches(inputs: Callable[[np.ndarray], Tensor], rows: np.ndarray) -> Iterator[np.ndarray]:
+def _batches(
+    inputs: Callable[[np.ndarray], Tensor], rows: np.ndarray, least: int
+) -> Iterator[np.ndarray]:
     """Places in `rows`. Where `inputs` has `lengths`, only walks of one length go together."""
     sample, lengths = inputs(rows[:1]), getattr(inputs, "lengths", None)
     lengths = np.full(len(rows), sample.shape[1]) if lengths is None else lengths[rows]
     for length in np.unique(lengths):
         places = np.flatnonzero(lengths == length)
-        size = max(1, PIXELS_A_PASS[sample.device.type] // (length * sample[0, 0].numel()))
+        size = max(least, PIXELS_A_PASS[sample.device.type] // (length * sample[0, 0].numel()))
         yield from np.split(places, range(size, len(places), size))
 
 
@@ -50,10 +52,11 @@ def infer(
     inputs: Callable[[np.ndarray], Tensor],
     rows: np.ndarray,
     dtype: type[np.floating] = np.float32,
+    least_batch: int = 1,
 ) -> np.ndarray:
     """`network(inputs(rows))`, in batches that suit the device."""
     progress, result = Progress(len(rows), "samples"), None
-    for some in _batches(inputs, rows):
+    for some in _batches(inputs, rows, least_batch):
         output = network(inputs(rows[some])).float().cpu().numpy()
         if result is None:
             result = np.empty((len(rows), *output.shape[1:]), dtype)
