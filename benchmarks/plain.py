@@ -59,6 +59,8 @@ def _stock(network):
     winograd.LEAST_BATCH = math.inf
     transformer.attend = F.scaled_dot_product_attention
     for layer in network.modules():
+        if isinstance(layer, smvit.MeanOfMap):
+            layer.forward = nn.AdaptiveAvgPool2d(1).forward
         layer.__class__ = stock.get(type(layer), type(layer))
     return network.to(DEVICE)
 
