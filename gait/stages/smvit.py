@@ -45,7 +45,7 @@ def _kept_maps(
     rows = np.arange(len(frames.packed))
     with compute.autocast():
         maps = infer(
-            lambda x: features(x).permute(0, 2, 3, 1), _inputs(frames, compute), rows, np.float16
+            lambda x: features(x).permute(0, 2, 3, 1), _inputs(frames, compute), rows, torch.float16
         )
     on_device = DeviceArray(maps, compute)
     return lambda rows: on_device[rows].to(compute.dtype).permute(0, 3, 1, 2)

@@ -31,7 +31,9 @@ def refit_parts(
 ) -> None:
     walks = np.sort(np.argsort(labels, kind="stable")[:MOST_WALKS])  # whole subjects, if too many
     with compute.autocast():
-        found = infer(for_inference(deepcopy(network), compute).features, inputs, walks, np.float16)
+        found = infer(
+            for_inference(deepcopy(network), compute).features, inputs, walks, torch.float16
+        )
     parts = zip(
         torch.from_numpy(found).unbind(1), network.centre, network.part_weights, strict=True
     )

@@ -51,15 +51,15 @@ def infer(
     network: Callable[[Tensor], Tensor],
     inputs: Callable[[np.ndarray], Tensor],
     rows: np.ndarray,
-    dtype: type[np.floating] = np.float32,
+    dtype: torch.dtype = torch.float32,
     least_batch: int = 1,
 ) -> np.ndarray:
     """`network(inputs(rows))`, in batches that suit the device."""
     progress, result = Progress(len(rows), "samples"), None
     for some in _batches(inputs, rows, least_batch):
-        output = network(inputs(rows[some])).float().cpu().numpy()
+        output = network(inputs(rows[some])).to(dtype).cpu().numpy()
         if result is None:
-            result = np.empty((len(rows), *output.shape[1:]), dtype)
+            result = np.empty((len(rows), *output.shape[1:]), output.dtype)
         result[some] = output
         progress.advance(len(output))
     assert result is not None
