@@ -5,6 +5,7 @@ from typing import Any, Literal
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.grad import conv2d_weight
 
 from gait.models.transformer import TransformerLayer
 from gait.models.winograd import Conv3
@@ -29,7 +30,7 @@ class _Halving(torch.autograd.Function):
         spread[:, :, ::2, ::2] = gradient
         return (
             F.conv2d(spread, weight.flip(2, 3), padding=1, groups=len(weight)),
-            torch.nn.grad.conv2d_weight(maps, weight.shape, gradient, 2, 1, groups=len(weight)),
+            conv2d_weight(maps, weight.shape, gradient, 2, 1, groups=len(weight)),
         )
 
 
