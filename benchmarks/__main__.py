@@ -6,7 +6,16 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import commands, full_size, gait3d, matching, preprocessing, sequences, training
+from benchmarks import (
+    commands,
+    every_command,
+    full_size,
+    gait3d,
+    matching,
+    preprocessing,
+    sequences,
+    training,
+)
 from gait.runtime.hardware import describe_machine
 
 BENCHMARKS = {
@@ -15,6 +24,7 @@ BENCHMARKS = {
     "sequences": sequences.run,
     "matching": matching.run,
     "commands": commands.run,
+    "every_command": every_command.run,
     "gait3d": gait3d.run,
     "full_size": full_size.run,
 }
