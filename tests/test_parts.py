@@ -12,7 +12,7 @@ from gait.models.clips import ClipsEncoder
 from gait.recipes.parts import PartsClips
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
-from gait.training.discriminant import refitted
+from gait.training.discriminant import nuisances, refitted
 from gait.training.inputs import Walks, feeding_of, inputs_of
 
 
@@ -73,11 +73,43 @@ def test_copied_walks_and_dead_rows_give_a_finite_layer(scale):
     assert refitted(features, labels, torch.randn(32, 8)).isfinite().all()
 
 
+def test_the_strongest_nuisance_is_halved_and_what_tells_people_apart_is_kept():
+    turn = torch.linalg.qr(torch.randn(32, 32)).Q
+    found = nuisances(*people(200, 6, turn))
+    kept = (turn - turn @ found @ found.T).norm(dim=1)
+    assert kept[:8].min() > 0.99 and 0.5 <= kept[8:].min() <= kept[8:].max() < 0.6
+
+
+@pytest.mark.parametrize("scale", [0, 1])
+def test_copied_walks_show_no_nuisance(scale):
+    labels = torch.arange(2).repeat_interleave(3)
+    assert nuisances(scale * torch.randn(2, 32)[labels], labels).abs().max() < 1e-2
+
+
+def trained_with_its_walks(run):
+    model, store = (
+        gait.load_model(run.model("parts_clips")),
+        open_store(run.results / "data/own.h5"),
+    )
+    index = store.of_subjects(tuple(model.card.lineage[0].trained))
+    walks = Walks.stored(store, index.index.to_numpy())
+    inputs = inputs_of(walks, feeding_of(model.card), choose_compute("fp32"))
+    return model.network.encoder, inputs(np.arange(len(index))), index.subject.to_numpy()
+
+
+def test_a_trained_model_damps_what_varies_between_a_persons_walks(own_run):
+    encoder, clips, people = trained_with_its_walks(own_run)
+
+    def scatter():
+        found = encoder(clips)
+        return sum(found[people == each].var(0).sum() for each in {*people})
+
+    damped = scatter()
+    encoder.nuisances.zero_()
+    assert 0.25 * scatter() < damped < 0.9 * scatter()
+
+
 def test_a_trained_model_is_centred_on_its_training_walks(own_run):
-    model = gait.load_model(own_run.model("parts_clips"))
-    store = open_store(own_run.results / "data/own.h5")
-    rows = store.of_subjects(tuple(model.card.lineage[0].trained)).index.to_numpy()
-    inputs = inputs_of(Walks.stored(store, rows), feeding_of(model.card), choose_compute("fp32"))
-    encoder = model.network.encoder
-    features = encoder.features(inputs(np.arange(len(rows))).to(encoder.centre.device))
+    encoder, clips, _ = trained_with_its_walks(own_run)
+    features = encoder.features(clips)[0]
     assert (features.mean(0) - encoder.centre).norm() < 0.15 * encoder.centre.norm()

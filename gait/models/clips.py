@@ -6,10 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gait.models.embedder import unit_embedding
 from gait.models.parts import PartsEncoder, normed_layer
 from gait.models.pooling import frame_maps, max_over_frames
 
-PART_SIZE = 64
+PART_SIZE, NUISANCES = 64, 128
 
 
 class ClipsEncoder(nn.Module):
@@ -32,8 +33,10 @@ class ClipsEncoder(nn.Module):
         self.part_weights = nn.Parameter(torch.randn(rows, width, PART_SIZE) / width**0.5)
         self.centre = nn.Buffer(torch.zeros(rows, width))
         self.of_gei = PartsEncoder(height, 1, "rows", channels, PART_SIZE)
+        # Directions across all parts, each scaled by the root of the share that is taken out.
+        self.nuisances = nn.Buffer(torch.zeros(2 * rows * PART_SIZE, NUISANCES))
 
-    def features(self, clips: Tensor) -> Tensor:
+    def _pooled(self, clips: Tensor) -> Tensor:
         """[batch, rows, width]: a row's mean and maximum over time's mean, and its maximum ever."""
         maps, count = frame_maps(self.backbone, clips), clips.shape[1]
         row = (1, maps.shape[3])
@@ -42,7 +45,18 @@ class ClipsEncoder(nn.Module):
         pooled = F.avg_pool2d(total, row) / count, F.max_pool2d(total, row) / count, peaks
         return torch.cat([each.permute(0, 2, 3, 1) for each in pooled], 3).squeeze(2)
 
-    def forward(self, clips: Tensor, gei: Tensor | None = None) -> Tensor:
+    def features(self, clips: Tensor, gei: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The clips' rows before their linear layers, and the GEI's parts."""
         gei = clips.mean((1, 2))[:, None] if gei is None else gei
-        rows = (self.features(clips) - self.centre).transpose(0, 1) @ self.part_weights
-        return torch.cat([rows.transpose(0, 1), self.of_gei(gei)], 1)
+        return self._pooled(clips), self.of_gei(gei)
+
+    def parts(self, pooled: Tensor, of_gei: Tensor) -> Tensor:
+        rows = (pooled - self.centre).transpose(0, 1) @ self.part_weights
+        return torch.cat([rows.transpose(0, 1), of_gei], 1)
+
+    def forward(self, clips: Tensor, gei: Tensor | None = None) -> Tensor:
+        parts = self.parts(*self.features(clips, gei))
+        if self.training:
+            return parts
+        whole = unit_embedding(parts)
+        return (whole - whole @ self.nuisances @ self.nuisances.T).view_as(parts)

@@ -1,7 +1,8 @@
-"""Solving for each part's linear layer, once the features are trained.
+"""Solving for the last linear layers, once the features are trained.
 
 Training sees a few clips of a walk, so its layer learns to ignore whatever varies between clips.
-Over a whole walk most of that averages out, and Fisher's discriminant makes use of it.
+Over a whole walk most of that averages out, and Fisher's discriminant makes use of it. Training
+also keeps the parts apart, so none can use what the others see of a coat or a view.
 """
 
 from collections.abc import Callable
@@ -9,9 +10,11 @@ from copy import deepcopy
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from gait.models.clips import ClipsEncoder
+from gait.models.clips import NUISANCES, PART_SIZE, ClipsEncoder
+from gait.models.embedder import unit_embedding
 from gait.training.device import Compute
 from gait.training.inference import for_inference, infer
 
@@ -20,6 +23,8 @@ SHRINKAGE = 0.25
 """Of the scatter within subjects, when there are as many walks as features."""
 TRAINED_LAYER_SUBJECTS = 10
 """The trained layer counts as much as a discriminant of this many subjects."""
+LEAST_KEPT = 0.5
+"""Of the strongest nuisance. A fixed share is safe however few the walks are."""
 
 
 @torch.no_grad()
@@ -30,26 +35,45 @@ def refit_parts(
     compute: Compute,
 ) -> None:
     walks = np.sort(np.argsort(labels, kind="stable")[:MOST_WALKS])  # whole subjects, if too many
+    people, ready = torch.from_numpy(labels[walks]), for_inference(deepcopy(network), compute)
     with compute.autocast():
-        found = infer(
-            for_inference(deepcopy(network), compute).features, inputs, walks, torch.float16
-        )
-    parts = zip(
-        torch.from_numpy(found).unbind(1), network.centre, network.part_weights, strict=True
-    )
-    for part, centre, layer in parts:
+        found = infer(lambda x: torch.cat(ready.features(x), 2), inputs, walks, torch.float16)
+    both = torch.from_numpy(found).tensor_split([-PART_SIZE], 2)
+    for part, centre, layer in zip(
+        both[0].unbind(1), network.centre, network.part_weights, strict=True
+    ):
         mean = part.float().mean(0)
         centre.copy_(mean)
-        layer.copy_(refitted(part - mean, torch.from_numpy(labels[walks]), layer.cpu()))
+        layer.copy_(refitted(part - mean, people, layer.cpu()))
+    embeddings = [
+        unit_embedding(network.parts(*(each.to(compute.device).float() for each in some))).cpu()
+        for some in zip(*(each.split(256) for each in both), strict=True)
+    ]
+    network.nuisances.copy_(nuisances(torch.cat(embeddings), people))
+
+
+def _means(features: Tensor, labels: Tensor) -> Tensor:
+    counts = labels.bincount()[:, None]
+    return (
+        features.new_zeros(len(counts), features.shape[1]).index_add_(0, labels, features) / counts
+    )
+
+
+def nuisances(embeddings: Tensor, labels: Tensor) -> Tensor:
+    """N [size, NUISANCES], for which x - x N N' damps what varies most between a person's walks."""
+    within = embeddings - _means(embeddings, labels)[labels]
+    _, spreads, axes = torch.svd_lowrank(within, min(NUISANCES, *within.shape), niter=4)
+    # The least is for copies of one walk, whose scatter is rounding alone.
+    strengths = (spreads / spreads[0].clamp(min=1e-3 * embeddings.norm() + 1e-12)) ** 2
+    kept = (1 + (LEAST_KEPT**-2 - 1) * strengths).rsqrt()
+    return F.pad(axes * (1 - kept).sqrt(), (0, NUISANCES - len(kept)))
 
 
 def refitted(features: Tensor, labels: Tensor, trained: Tensor) -> Tensor:
     """A layer like `trained` [width, size], for centred `features` [walks, width]."""
-    (walks, width), size = features.shape, trained.shape[1]
-    counts = labels.bincount()[:, None]
-    means = features.new_zeros(len(counts), width).index_add_(0, labels, features) / counts
+    (walks, width), size, means = features.shape, trained.shape[1], _means(features, labels)
     within = (features - means[labels]).T.cov(correction=0)
-    shrinkage = SHRINKAGE * width / (walks - len(counts))
+    shrinkage = SHRINKAGE * width / (walks - len(means))
     # Copies of one walk have no scatter at all.
     usual = within.diagonal().mean() + 1e-4 * features.square().mean() + 1e-12
     root = torch.linalg.cholesky(within.double() + shrinkage * usual * torch.eye(width))
@@ -62,7 +86,7 @@ def refitted(features: Tensor, labels: Tensor, trained: Tensor) -> Tensor:
     def scaled(layer: Tensor) -> Tensor:
         return layer / (features @ layer).norm().clamp(min=1e-12)
 
-    weight = (TRAINED_LAYER_SUBJECTS / len(counts)) ** 0.5
+    weight = (TRAINED_LAYER_SUBJECTS / len(means)) ** 0.5
     both = torch.cat([scaled(fisher), weight * scaled(trained)], 1)
     principal = torch.linalg.eigh((features @ both).T.cov()).eigenvectors[:, -size:]
     # As large as before, so that the same learning rate suits it in fine-tuning.
