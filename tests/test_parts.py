@@ -86,9 +86,9 @@ def test_copied_walks_show_no_nuisance(scale):
     assert nuisances(scale * torch.randn(2, 32)[labels], labels).abs().max() < 1e-2
 
 
-def trained_with_its_walks(run):
+def trained_with_its_walks(run, name="parts_clips"):
     model, store = (
-        gait.load_model(run.model("parts_clips")),
+        gait.load_model(run.model(name)),
         open_store(run.results / "data/own.h5"),
     )
     index = store.of_subjects(tuple(model.card.lineage[0].trained))
@@ -97,15 +97,16 @@ def trained_with_its_walks(run):
     return model.network.encoder, inputs(np.arange(len(index))), index.subject.to_numpy()
 
 
-def test_a_trained_model_damps_what_varies_between_a_persons_walks(own_run):
-    encoder, clips, people = trained_with_its_walks(own_run)
+@pytest.mark.parametrize("name", ["parts_gei", "parts_clips"])
+def test_a_trained_model_damps_what_varies_between_a_persons_walks(own_run, name):
+    encoder, walks, people = trained_with_its_walks(own_run, name)
 
     def scatter():
-        found = encoder(clips)
+        found = encoder(walks)
         return sum(found[people == each].var(0).sum() for each in {*people})
 
     damped = scatter()
-    encoder.nuisances.zero_()
+    encoder.damping.nuisances.zero_()
     assert 0.25 * scatter() < damped < 0.9 * scatter()
 
 

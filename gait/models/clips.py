@@ -6,11 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gait.models.embedder import unit_embedding
+from gait.models.damping import Damping
 from gait.models.parts import PartsEncoder, normed_layer
 from gait.models.pooling import frame_maps, max_over_frames
 
-PART_SIZE, NUISANCES = 64, 128
+PART_SIZE = 64
 
 
 class ClipsEncoder(nn.Module):
@@ -33,8 +33,7 @@ class ClipsEncoder(nn.Module):
         self.part_weights = nn.Parameter(torch.randn(rows, width, PART_SIZE) / width**0.5)
         self.centre = nn.Buffer(torch.zeros(rows, width))
         self.of_gei = PartsEncoder(height, 1, "rows", channels, PART_SIZE)
-        # Directions across all parts, each scaled by the root of the share that is taken out.
-        self.nuisances = nn.Buffer(torch.zeros(2 * rows * PART_SIZE, NUISANCES))
+        self.damping = Damping(2 * rows * PART_SIZE)
 
     def _pooled(self, clips: Tensor) -> Tensor:
         """[batch, rows, width]: a row's mean and maximum over time's mean, and its maximum ever."""
@@ -55,8 +54,4 @@ class ClipsEncoder(nn.Module):
         return torch.cat([rows.transpose(0, 1), of_gei], 1)
 
     def forward(self, clips: Tensor, gei: Tensor | None = None) -> Tensor:
-        parts = self.parts(*self.features(clips, gei))
-        if self.training:
-            return parts
-        whole = unit_embedding(parts)
-        return (whole - whole @ self.nuisances @ self.nuisances.T).view_as(parts)
+        return self.damping(self.parts(*self.features(clips, gei)))

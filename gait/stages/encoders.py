@@ -22,7 +22,7 @@ from gait.stages.subjects import lineage, require_unseen
 from gait.training.augmentation import augment, draw_builds
 from gait.training.device import choose_compute
 from gait.training.direction import mirror_some
-from gait.training.discriminant import refit_parts
+from gait.training.discriminant import solve_last_layers
 from gait.training.inference import infer, require_spread
 from gait.training.inputs import Walks, inputs_of
 from gait.training.loop import History, Schedule, Task, seed_everything, train
@@ -139,14 +139,10 @@ def train_encoder(
         validate_every=int(-(-schedule.epochs // validations)),
     )
     history = train(task, schedule, (seed, model), compute, job)
-    if isinstance(trained, ClipsEncoder):
-        started, as_tested = (
-            time.monotonic(),
-            feeding.model_copy(update={"count": feeding.test_count}),
-        )
-        whole_walks = inputs_of(walks, as_tested, compute)
-        refit_parts(trained, lambda some: mirrored(whole_walks(some)), people, compute)
-        history.seconds += time.monotonic() - started
+    started, as_tested = time.monotonic(), feeding.model_copy(update={"count": feeding.test_count})
+    whole_walks = inputs_of(walks, as_tested, compute) if feeding.test_count else inputs
+    solve_last_layers(trained, lambda some: mirrored(whole_walks(some)), people, compute)
+    history.seconds += time.monotonic() - started
 
     card = Card(
         model=model,
