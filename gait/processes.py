@@ -25,6 +25,11 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+def limit_spinning() -> None:
+    """Before torch is imported. Threads that spin as long as by default crawl on a busy machine."""
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+
+
 @cache
 def _cpu_facts() -> dict[str, str]:
     """Linux's, of the first core."""

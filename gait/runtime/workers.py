@@ -10,7 +10,7 @@ import threading
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
-from gait.processes import follow_parent
+from gait.processes import follow_parent, limit_spinning
 from gait.runtime.dispatch import Listener, Request, run_request
 from gait.runtime.hardware import keep_freed_memory, return_freed_memory
 
@@ -21,8 +21,7 @@ def _serve(connection: Connection, gpu: str) -> None:
     follow_parent()
     keep_freed_memory()
     os.environ["CUDA_VISIBLE_DEVICES"] = gpu
-    # Threads that wait by spinning, as long as they do by default, crawl on a busy machine.
-    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    limit_spinning()
     stage = ""
     try:
         while True:
