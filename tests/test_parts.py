@@ -9,6 +9,7 @@ from torch.testing import assert_close
 import gait
 from gait.data.store import open_store
 from gait.models.clips import ClipsEncoder
+from gait.models.damping import Damping
 from gait.recipes.parts import PartsClips
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
@@ -84,6 +85,15 @@ def test_the_strongest_nuisance_is_halved_and_what_tells_people_apart_is_kept():
 def test_copied_walks_show_no_nuisance(scale):
     labels = torch.arange(2).repeat_interleave(3)
     assert nuisances(scale * torch.randn(2, 32)[labels], labels).abs().max() < 1e-2
+
+
+def test_damping_waits_for_its_directions_and_keeps_each_parts_scale():
+    damping, parts, scales = Damping(32).eval(), torch.randn(3, 4, 8), 1 + torch.rand(3, 4, 1)
+    assert_close(damping(parts), parts)
+    damping.nuisances.normal_(std=0.03)
+    assert not torch.allclose(damping(parts), parts, atol=0.01)
+    assert_close(damping(parts * scales), damping(parts) * scales)
+    assert damping.train()(parts) is parts
 
 
 def trained_with_its_walks(run, name="parts_clips"):
