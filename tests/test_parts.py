@@ -96,9 +96,9 @@ def test_damping_waits_for_its_directions_and_keeps_each_parts_scale():
     assert damping.train()(parts) is parts
 
 
-def trained_with_its_walks(run, name="parts_clips"):
+def trained_with_its_walks(run):
     model, store = (
-        gait.load_model(run.model(name)),
+        gait.load_model(run.model("parts_clips")),
         open_store(run.results / "data/own.h5"),
     )
     index = store.of_subjects(tuple(model.card.lineage[0].trained))
@@ -107,9 +107,8 @@ def trained_with_its_walks(run, name="parts_clips"):
     return model.network.encoder, inputs(np.arange(len(index))), index.subject.to_numpy()
 
 
-@pytest.mark.parametrize("name", ["parts_gei", "parts_clips"])
-def test_a_trained_model_damps_what_varies_between_a_persons_walks(own_run, name):
-    encoder, walks, people = trained_with_its_walks(own_run, name)
+def test_a_trained_model_damps_what_varies_between_a_persons_walks(own_run):
+    encoder, walks, people = trained_with_its_walks(own_run)
 
     def scatter():
         found = encoder(walks)

@@ -20,7 +20,7 @@ PRIOR_PAIRS = 4
 USUAL_SPREAD = 0.18
 """For a model that had no unseen people to show its own, as `parts_gei` has it on CASIA-B."""
 # Look-alikes are commoner than a normal tail allows, however many people show its width.
-MOST_DEGREES = 15
+MOST_DEGREES = 12
 # One person under two names must not pass for a wide spread.
 FURTHEST_STRANGER = 4.0
 _TAIL_SHARES = np.geomspace(0.1, 0.001, 20)

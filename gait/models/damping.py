@@ -8,19 +8,18 @@ NUISANCES = 128
 
 
 class Damping(nn.Module):
-    """Centres trained parts [batch, parts, size], and shortens them along directions across parts.
+    """Shortens trained parts [batch, parts, size] along directions that cross all parts.
 
     `nuisances` holds those directions, each scaled by the root of the share that is taken out.
+    The parts are not centred first: that would get more strangers named.
     """
 
     def __init__(self, values: int) -> None:
         super().__init__()
-        self.centre = nn.Buffer(torch.zeros(values))
         self.nuisances = nn.Buffer(torch.zeros(values, NUISANCES))
 
     def forward(self, parts: Tensor) -> Tensor:
         if self.training:
             return parts
-        centred = F.normalize(parts, dim=2).flatten(1) - self.centre
-        damped = centred - centred @ self.nuisances @ self.nuisances.T
-        return damped.view_as(parts) * parts.norm(dim=2, keepdim=True)  # for Euclid's distance
+        excess = F.normalize(parts, dim=2).flatten(1) @ self.nuisances @ self.nuisances.T
+        return parts - excess.view_as(parts) * parts.norm(dim=2, keepdim=True)

@@ -7,7 +7,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gait.models.damping import Damping
 from gait.models.pooling import frame_maps, max_over_frames, pool_parts
 from gait.models.winograd import Conv3
 
@@ -83,13 +82,7 @@ class PartsEncoder(nn.Module):
     """
 
     def __init__(
-        self,
-        height: int,
-        inputs: int,
-        backbone: str,
-        channels: int,
-        size: int = 128,
-        damped: bool = False,
+        self, height: int, inputs: int, backbone: str, channels: int, size: int = 128
     ) -> None:
         super().__init__()
         # Taller pictures are halved once more, so that all cost about the same.
@@ -98,12 +91,10 @@ class PartsEncoder(nn.Module):
         self.backbone, features, reduction = build(inputs, channels, stride)
         parts = math.ceil(height / reduction)
         self.part_weights = nn.Parameter(torch.randn(parts, features, size) / features**0.5)
-        self.damping = Damping(parts * size) if damped else nn.Identity()
 
     def forward(self, images: Tensor) -> Tensor:
         if images.ndim == 5:
             maps = max_over_frames(frame_maps(self.backbone, images), images.shape[1])
         else:
             maps = frame_maps(self.backbone, images[:, None])
-        parts = pool_parts(maps, len(self.part_weights)) @ self.part_weights
-        return self.damping(parts.transpose(0, 1))
+        return (pool_parts(maps, len(self.part_weights)) @ self.part_weights).transpose(0, 1)

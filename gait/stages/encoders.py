@@ -139,10 +139,12 @@ def train_encoder(
         validate_every=int(-(-schedule.epochs // validations)),
     )
     history = train(task, schedule, (seed, model), compute, job)
-    started, as_tested = time.monotonic(), feeding.model_copy(update={"count": feeding.test_count})
-    whole_walks = inputs_of(walks, as_tested, compute) if feeding.test_count else inputs
-    solve_last_layers(trained, lambda some: mirrored(whole_walks(some)), people, compute)
-    history.seconds += time.monotonic() - started
+    if isinstance(trained, ClipsEncoder):
+        started = time.monotonic()
+        as_tested = feeding.model_copy(update={"count": feeding.test_count})
+        whole_walks = inputs_of(walks, as_tested, compute)
+        solve_last_layers(trained, lambda some: mirrored(whole_walks(some)), people, compute)
+        history.seconds += time.monotonic() - started
 
     card = Card(
         model=model,

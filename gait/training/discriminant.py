@@ -11,10 +11,10 @@ from copy import deepcopy
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
 from gait.models.clips import PART_SIZE, ClipsEncoder
-from gait.models.damping import NUISANCES, Damping
+from gait.models.damping import NUISANCES
 from gait.training.device import Compute
 from gait.training.inference import for_inference, infer
 
@@ -22,38 +22,23 @@ MOST_WALKS = 12_000
 SHRINKAGE = 0.25
 """Of the scatter within subjects, when there are as many walks as features."""
 TRAINED_LAYER_SUBJECTS = 10
-"""What was trained counts as much as a discriminant, or a mean, of this many subjects."""
+"""The trained layer counts as much as a discriminant of this many subjects."""
 LEAST_KEPT = 0.5
 """Of the strongest nuisance. A fixed share is safe however few the walks are."""
 
 
 @torch.no_grad()
 def solve_last_layers(
-    network: nn.Module, inputs: Callable[[np.ndarray], Tensor], labels: np.ndarray, compute: Compute
+    network: ClipsEncoder,
+    inputs: Callable[[np.ndarray], Tensor],
+    labels: np.ndarray,
+    compute: Compute,
 ) -> None:
-    """Of our own encoders. Any other is left as it is."""
-    if not isinstance(damping := getattr(network, "damping", None), Damping):
-        return
-    for earlier in damping.buffers():
-        earlier.zero_()
     walks = np.sort(np.argsort(labels, kind="stable")[:MOST_WALKS])  # whole subjects, if too many
     people, ready = torch.from_numpy(labels[walks]), for_inference(deepcopy(network), compute)
     with compute.autocast():
-        rows = (
-            (lambda x: torch.cat(ready.features(x), 2))
-            if isinstance(ready, ClipsEncoder)
-            else ready
-        )
-        found = torch.from_numpy(infer(rows, inputs, walks, torch.float16))
-    parts = _refit(network, found, people) if isinstance(network, ClipsEncoder) else found
-    unit, subjects = F.normalize(parts.float(), dim=2).flatten(1), int(people.max()) + 1
-    damping.centre.copy_(unit.mean(0) * subjects / (subjects + TRAINED_LAYER_SUBJECTS))
-    damping.nuisances.copy_(nuisances(unit, people))
-
-
-def _refit(network: ClipsEncoder, features: Tensor, people: Tensor) -> Tensor:
-    """Solve for the clips' layers, and return the parts that `features` then give."""
-    both = features.tensor_split([-PART_SIZE], 2)
+        found = infer(lambda x: torch.cat(ready.features(x), 2), inputs, walks, torch.float16)
+    both = torch.from_numpy(found).tensor_split([-PART_SIZE], 2)
     for part, centre, layer in zip(
         both[0].unbind(1), network.centre, network.part_weights, strict=True
     ):
@@ -61,9 +46,9 @@ def _refit(network: ClipsEncoder, features: Tensor, people: Tensor) -> Tensor:
         centre.copy_(mean)
         layer.copy_(refitted(part - mean, people, layer.cpu()))
     batches = zip(*(each.split(256) for each in both), strict=True)
-    return torch.cat(
-        [network.parts(*(each.to(network.centre) for each in some)).cpu() for some in batches]
-    )
+    parts = [network.parts(*(each.to(network.centre) for each in some)).cpu() for some in batches]
+    unit = F.normalize(torch.cat(parts), dim=2).flatten(1)
+    network.damping.nuisances.copy_(nuisances(unit, people))
 
 
 def _means(features: Tensor, labels: Tensor) -> Tensor:
