@@ -79,7 +79,7 @@ def stages(folder):
             smvit,
             partial(smvit.train_view, job, checkpoint=out, outcome=out, **means, **frames),
         ),
-        "parts_gei": ours("parts", Feeding(), inputs=1, backbone="rows"),
+        "parts_gei": ours("parts", Feeding(), inputs=1, backbone="wide"),
         "parts_clips": ours("clips", Feeding(inputs="clips", count=2, test_count=2)),
         "gaitbase": baseline("gaitbase", [8, 8, 16, 16], "sgd"),
         "gaitpart": baseline("gaitpart", [8, 8, 16], "adam"),

@@ -1,4 +1,4 @@
-"""Our models: the network on clips, its made-up people, and its discriminant."""
+"""Our models: their networks, their made-up people, and the discriminant."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,8 @@ import gait
 from gait.data.store import open_store
 from gait.models.clips import ClipsEncoder
 from gait.models.damping import Damping
-from gait.recipes.parts import PartsClips
+from gait.models.parts import PartsEncoder
+from gait.recipes.parts import PARTS_GEI, PartsClips, PartsGei
 from gait.training.augmentation import augment
 from gait.training.device import choose_compute
 from gait.training.discriminant import nuisances, refitted
@@ -20,6 +21,16 @@ from gait.training.inputs import Walks, feeding_of, inputs_of
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.mark.parametrize(("height", "parts"), [(32, 16), (64, 32), (128, 32), (144, 36)])
+def test_a_part_of_the_gei_sees_its_own_rows_alone(height, parts):
+    geis = torch.rand(2, 1, height, height * 11 // 16, requires_grad=True)
+    network = PartsEncoder(**PARTS_GEI.arguments(PartsGei(channels=4), *geis.shape[2:])).eval()
+    found = network(geis)
+    assert found.shape == (2, parts, 128)
+    found[:, -1].sum().backward()
+    assert geis.grad[..., -1, :].any() and not geis.grad[..., : height // 2, :].any()
 
 
 @pytest.mark.parametrize(("height", "width", "parts"), [(32, 22, 32), (64, 44, 64), (128, 88, 64)])

@@ -63,6 +63,17 @@ def _rows(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]
     return nn.Sequential(*layers, nn.ReLU(inplace=True)), before, 2 * stride
 
 
+def _wide(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]:
+    """Narrower than `_rows` until a 1x1 layer, which gives the pooling thrice the features."""
+    layers = [nn.Conv2d(inputs, channels, 5, 2, 2, bias=False), nn.BatchNorm2d(channels)]
+    before, features = channels, 12 * channels
+    for factor, step in [(1, stride)] * (stride > 1) + [(2, (1, 2)), (2, 1), (2, 1)]:
+        layers += [nn.ReLU(inplace=True), *normed_layer(before, before := factor * channels, step)]
+    layers += [nn.ReLU(inplace=True), nn.Conv2d(before, features, 1, bias=False)]
+    layers += [nn.BatchNorm2d(features), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers), features, 2 * stride
+
+
 def residual_backbone(inputs: int, channels: Sequence[int], stride: int = 1) -> nn.Sequential:
     """A stem and four residual blocks, of which the middle two halve the map."""
     widths = zip([channels[0], *channels], channels, (1, 2, 2, 1), strict=False)
@@ -78,7 +89,7 @@ def _residual(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, 
 class PartsEncoder(nn.Module):
     """GEIs [batch, 1, H, W] to [batch, parts, size].
 
-    Models of format 1 have the other two backbones, and may take clips [batch, clips, 3, H, W].
+    Models of format 1 are `plain` or `residual`, and may take clips [batch, clips, 3, H, W].
     """
 
     def __init__(
@@ -87,7 +98,7 @@ class PartsEncoder(nn.Module):
         super().__init__()
         # Taller pictures are halved once more, so that all cost about the same.
         stride = 2 if height >= 128 else 1
-        build = {"rows": _rows, "plain": _plain, "residual": _residual}[backbone]
+        build = {"wide": _wide, "rows": _rows, "plain": _plain, "residual": _residual}[backbone]
         self.backbone, features, reduction = build(inputs, channels, stride)
         parts = math.ceil(height / reduction)
         self.part_weights = nn.Parameter(torch.randn(parts, features, size) / features**0.5)

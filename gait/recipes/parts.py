@@ -45,7 +45,7 @@ class PartsClips(PartsGei):
 
 
 def _of_gei(settings: PartsGei, height: int, _width: int) -> dict[str, Any]:
-    return {"height": height, "inputs": 1, "backbone": "rows", "channels": settings.channels}
+    return {"height": height, "inputs": 1, "backbone": "wide", "channels": settings.channels}
 
 
 def _of_clips(settings: PartsClips, height: int, _width: int) -> dict[str, Any]:
