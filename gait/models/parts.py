@@ -67,7 +67,8 @@ def _wide(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]
     """Narrower than `_rows` until a 1x1 layer, which gives the pooling thrice the features."""
     layers = [nn.Conv2d(inputs, channels, 5, 2, 2, bias=False), nn.BatchNorm2d(channels)]
     before, features = channels, 12 * channels
-    for factor, step in [(1, stride)] * (stride > 1) + [(2, (1, 2)), (2, 1), (2, 1)]:
+    steps = (1, stride), (2, (1, 2)), (2, 1), (2, 1)
+    for factor, step in steps if stride > 1 else steps[1:]:
         layers += [nn.ReLU(inplace=True), *normed_layer(before, before := factor * channels, step)]
     layers += [nn.ReLU(inplace=True), nn.Conv2d(before, features, 1, bias=False)]
     layers += [nn.BatchNorm2d(features), nn.ReLU(inplace=True)]
