@@ -8,7 +8,7 @@ from torch.testing import assert_close
 
 import gait
 from gait.data.store import open_store
-from gait.models.clips import ClipsEncoder
+from gait.models.clips import ClipsEncoder, trust_in
 from gait.models.damping import Damping
 from gait.models.parts import PartsEncoder
 from gait.recipes.parts import PARTS_GEI, PartsClips, PartsGei
@@ -42,6 +42,22 @@ def test_clips_are_a_set_whose_mean_is_the_gei(height, width, parts):
     assert_close(found, network(clips, clips.flatten(1, 2).mean(1, keepdim=True)))
     same = torch.isclose(found, network(clips, clips[:, 0, :1])).all(2).all(0)
     assert same.tolist() == [True] * (parts // 2) + [False] * (parts // 2)
+
+
+def test_a_clip_with_a_broken_mask_does_not_count():
+    network, clips = ClipsEncoder(32, 4).eval(), (torch.rand(2, 12, 3, 32, 22) < 0.3).float()
+    broken = clips[:, :2].clone()
+    broken[:, 0, 1], broken[:, 1, 2, 8:] = 1, 0
+    with_them = torch.cat([broken, clips], 1)
+    assert trust_in(with_them).round().tolist() == [[0, 0] + [1] * 12] * 2
+    assert_close(network(with_them), network(clips), atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("areas", [(0, 0), (0, 1), (0.1, 1)])
+def test_clips_that_all_look_broken_count_alike(areas):
+    clips = torch.tensor(areas, dtype=torch.float).view(1, 2, 1, 1, 1).expand(1, 2, 3, 32, 22)
+    assert trust_in(clips).tolist() == [[1, 1]]
+    assert ClipsEncoder(32, 4).eval()(clips).isfinite().all()
 
 
 def test_frames_stay_binary_and_move_by_a_part_of_a_pixel_on_average():
