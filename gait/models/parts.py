@@ -54,25 +54,29 @@ def _plain(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int
     return nn.Sequential(*layers), inputs, 2 * stride
 
 
-def _rows(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]:
-    """The first layer halves the picture. After it the map is narrowed, and keeps its rows."""
+def _narrowing(
+    inputs: int, channels: int, steps: Sequence[tuple[int, int | tuple[int, int]]]
+) -> list[nn.Module]:
+    """A layer that halves the picture, then a 3x3 layer for each width factor and stride."""
     layers = [nn.Conv2d(inputs, channels, 5, 2, 2, bias=False), nn.BatchNorm2d(channels)]
     before = channels
-    for factor, step in ((1, stride), (2, (1, 2)), (2, 1), (4, 1)):
+    for factor, step in steps:
         layers += [nn.ReLU(inplace=True), *normed_layer(before, before := factor * channels, step)]
-    return nn.Sequential(*layers, nn.ReLU(inplace=True)), before, 2 * stride
+    return [*layers, nn.ReLU(inplace=True)]
+
+
+def _rows(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]:
+    """After the first layer the map is narrowed, and keeps its rows."""
+    layers = _narrowing(inputs, channels, [(1, stride), (2, (1, 2)), (2, 1), (4, 1)])
+    return nn.Sequential(*layers), 4 * channels, 2 * stride
 
 
 def _wide(inputs: int, channels: int, stride: int) -> tuple[nn.Module, int, int]:
     """Narrower than `_rows` until a 1x1 layer, which gives the pooling thrice the features."""
-    layers = [nn.Conv2d(inputs, channels, 5, 2, 2, bias=False), nn.BatchNorm2d(channels)]
-    before, features = channels, 12 * channels
-    steps = (1, stride), (2, (1, 2)), (2, 1), (2, 1)
-    for factor, step in steps if stride > 1 else steps[1:]:
-        layers += [nn.ReLU(inplace=True), *normed_layer(before, before := factor * channels, step)]
-    layers += [nn.ReLU(inplace=True), nn.Conv2d(before, features, 1, bias=False)]
-    layers += [nn.BatchNorm2d(features), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers), features, 2 * stride
+    steps, features = ((1, stride), (2, (1, 2)), (2, 1), (2, 1)), 12 * channels
+    layers = _narrowing(inputs, channels, steps if stride > 1 else steps[1:])
+    layers += [nn.Conv2d(2 * channels, features, 1, bias=False), nn.BatchNorm2d(features)]
+    return nn.Sequential(*layers, nn.ReLU(inplace=True)), features, 2 * stride
 
 
 def residual_backbone(inputs: int, channels: Sequence[int], stride: int = 1) -> nn.Sequential:
