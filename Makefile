@@ -9,7 +9,9 @@ INSTALL := $(BIN)/pip install --quiet --constraint envs/constraints.txt --editab
 run: $(VENV)/installed
 	$(BIN)/snakemake $(ARGS)
 
+# Where Python may not write bytecode, each of the tests' processes would compile the package anew.
 test: lint
+	$(BIN)/python -m compileall -q gait
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/installed-for-tests

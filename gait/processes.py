@@ -1,5 +1,7 @@
 """The cores, child processes that never outlive their parent, and a parallel map on them."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import platform
@@ -28,6 +30,13 @@ def usable_cores() -> int:
 def limit_spinning() -> None:
     """Before torch is imported. Threads that spin as long as by default crawl on a busy machine."""
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+
+
+@cache
+def collect_rarely() -> None:
+    """Full collections find nothing among the libraries being imported, or at the exit."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
 
 
 @cache

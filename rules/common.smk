@@ -12,7 +12,7 @@ from gait.files import require_utf8
 from gait.planning.command import Command
 from gait.planning.run import Run
 from gait.planning.selection import TARGETS, Selection
-from gait.processes import usable_cores
+from gait.processes import collect_rarely, usable_cores
 from gait.runtime.calls import Call, Cost, PlannedJob
 from gait.runtime.graph import Graph
 from gait.runtime.hardware import visible_gpus
@@ -20,6 +20,7 @@ from gait.runtime.machine import CLUSTER_THREADS, Machine
 from gait.runtime.session import read_orders
 from gait.terminal import log_to_terminal
 
+collect_rarely()
 log_to_terminal()
 told = []  # once a command is under way, its own failures; Snakemake would repeat them
 if Quietness.RULES in (workflow.output_settings.quiet or ()):

@@ -6,7 +6,7 @@ import typer
 
 from gait.cli import data, experiments, recognition, workflow
 from gait.errors import plain_errors
-from gait.processes import limit_spinning
+from gait.processes import collect_rarely, limit_spinning
 from gait.terminal import log_to_terminal
 
 app = typer.Typer(
@@ -59,6 +59,7 @@ def _options(
 
 
 def main() -> None:
+    collect_rarely()
     limit_spinning()
     log_to_terminal()
     with plain_errors():

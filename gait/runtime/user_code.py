@@ -12,7 +12,7 @@ from typing import Any
 
 from gait.errors import GaitError
 from gait.files import digest
-from gait.processes import follow_parent
+from gait.processes import collect_rarely, follow_parent
 from gait.runtime.calls import Given
 from gait.runtime.code import PACKAGE, whole_file_digest
 
@@ -49,6 +49,7 @@ def given_encoder(name: str, designs: list[dict[str, Any]]) -> Given:
 
 
 def _files_read(name: str, designs: list[dict[str, Any]]) -> set[Path]:
+    collect_rarely()
     from gait.models.user_encoder import check_contract
 
     opened: set[str] = set()

@@ -10,7 +10,7 @@ import threading
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 
-from gait.processes import follow_parent, limit_spinning
+from gait.processes import collect_rarely, follow_parent, limit_spinning
 from gait.runtime.dispatch import Listener, Request, run_request
 from gait.runtime.hardware import keep_freed_memory, return_freed_memory
 
@@ -19,6 +19,7 @@ NO_GPU = ""
 
 def _serve(connection: Connection, gpu: str) -> None:
     follow_parent()
+    collect_rarely()
     keep_freed_memory()
     os.environ["CUDA_VISIBLE_DEVICES"] = gpu
     limit_spinning()
