@@ -122,6 +122,7 @@ class TrainingStep:
             with self.rehearsal(), warnings.catch_warnings():
                 # Adam takes the warm-up for a run without a graph.
                 warnings.filterwarnings("ignore", ".*capturable=True")
+                warnings.filterwarnings("ignore", "Synchronization debug mode is a prototype")
                 replay = self._capture(batch)
         except torch.OutOfMemoryError:
             raise
