@@ -1,6 +1,7 @@
 import copy
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from gait import progress
 from gait.errors import GaitError
 from gait.stages.job import Job
 from gait.training import loop
@@ -45,6 +47,21 @@ def make_task(compute=CPU):
 
 def same(first, second):
     torch.testing.assert_close(first, second, rtol=0, atol=0)
+
+
+def test_a_slow_first_batch_does_not_count_towards_the_time_left(monkeypatch, caplog):
+    task, clock, calls = make_task(), SimpleNamespace(now=0), count()
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def loss(*batch):
+        clock.now += 1 if next(calls) else 3600
+        return task.loss(*batch)
+
+    monkeypatch.setattr(progress.log, "handlers", [caplog.handler])
+    with caplog.at_level(progress.PROGRESS, "gait"):
+        train(replace(task, loss=loss), SCHEDULE, 0, CPU, Job())
+    lines = [line for line in caplog.messages if " left" in line]
+    assert lines and all(line.endswith(" 1 a second") for line in lines)
 
 
 def test_a_resumed_job_ends_as_an_undisturbed_one(tmp_path, monkeypatch):

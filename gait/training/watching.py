@@ -18,7 +18,7 @@ class Watcher:
 
     def __init__(self, history: "History", schedule: "Schedule", place: Path | None) -> None:
         self._history, self._schedule, self._shown = history, schedule, 0
-        self._progress = Progress(schedule.total, "batches", len(history.losses))
+        self._progress: Progress | None = None
         self._file = place and place.with_name(f"{place.name}.csv")
         self._events: Any = None
         if place:
@@ -48,6 +48,10 @@ class Watcher:
         if self._events:
             self._add_events(new, scores)
         self._shown = new.stop
+        if self._progress is None:
+            # The clock starts here: on a GPU the first batch can take longer than all the others.
+            self._progress = Progress(self._schedule.total, "batches", new.stop)
+            return
         detail = [f"{name} {fmean(part[-20:]):.3g}" for name, part in history.parts.items()]
         detail += [f"validation {score:.1f}" for score in history.scores[-1:]]
         self._progress.advance(new.stop - self._progress.done, ", ".join(detail))
