@@ -74,8 +74,10 @@ def simulated(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def own_run(simulated, tmp_path_factory):
+def own_run(simulated, tmp_path_factory, request):
     """Every embedding model, trained briefly on 45 walkers in three views."""
+    if worker == "gw1":  # or it would only wait for the first worker
+        request.getfixturevalue("casia_run")
     config = TINY | {
         "own": str(simulated / "own"),
         "layout": "{subject}/{view}_{walk}/*.png",
@@ -95,10 +97,16 @@ def own_run(simulated, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def casia_run(simulated, tmp_path_factory):
-    """SMViT with its ablation, on four views of simulated CASIA-B."""
+    """SMViT with its ablation, on four views of four simulated subjects of CASIA-B."""
     config = TINY | {
-        "casia_b": str(simulated / "casia_b"),
+        "casia_b": "casia_b",
         "casia_c": str(simulated / "casia_c"),
         "smvit": TINY["smvit"] | {"views": [54, 72, 108], "ablation": True},
     }
-    return shared_run(tmp_path_factory, "casia", config, lambda project: project.run("smvit"))
+
+    def make(project):
+        for subject in sorted((simulated / "casia_b").glob("00[1-4]")):
+            shutil.copytree(subject, project.folder / "casia_b" / subject.name)
+        return project.run("smvit")
+
+    return shared_run(tmp_path_factory, "casia", config, make)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -15,9 +16,11 @@ import yaml
 
 from gait.cli.main import main
 from gait.evaluation.score_set import read_table
+from tests import preloaded
 
 CHECKOUT = Path(__file__).parent.parent
 GAIT = str(Path(sys.executable).with_name("gait"))
+WORKFLOW = ("-s", CHECKOUT / "Snakefile", "--workflow-profile", CHECKOUT / "profiles/default")
 _BRIEF = {"epochs": 1, "min_batches": 2, "batch_size": 16}
 TINY = {
     "data": {"own_height": 32, "oumvlp_height": 32},
@@ -32,7 +35,7 @@ TINY = {
 
 
 class Project:
-    """A folder with a config, in which `gait run` is called."""
+    """A folder with a config, in which the workflow runs."""
 
     def __init__(self, folder, config=None):
         self.folder, self.config = folder, config or {}
@@ -41,16 +44,16 @@ class Project:
     def copy_example(self):
         return shutil.copy(CHECKOUT / "examples/geinet.py", self.folder)
 
-    def command(self, *arguments, **changes):
+    def configure(self, **changes):
         config = self.config.copy()
         for key, value in changes.items():
             config[key] = config.get(key, {}) | value if isinstance(value, dict) else value
         (self.folder / "config.yaml").write_text(yaml.safe_dump(config))
-        return [GAIT, "run", *arguments]
 
     def start(self, *arguments, **changes):
+        self.configure(**changes)
         return subprocess.Popen(
-            self.command(*arguments, **changes),
+            [GAIT, "run", *arguments],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -59,9 +62,13 @@ class Project:
         )
 
     def run(self, *arguments, fails=False, **changes):
-        process = self.start(*arguments, **changes)
-        output = process.communicate()[0]
-        assert (process.returncode != 0) == fails, output[-4000:]
+        if "PYTHONPATH" in os.environ:  # it may name other code than the preloaded
+            process = self.start(*arguments, **changes)
+            output, status = process.communicate()[0], process.wait()
+        else:
+            self.configure(**changes)
+            status, output = preloaded.snakemake([*arguments, *WORKFLOW], self.folder)
+        assert (status != 0) == fails, output[-4000:]
         assert "Traceback" not in output, output[-4000:]
         return output
 
